@@ -1,0 +1,198 @@
+"""Writes a stream of actions through `_bulk`, and accounts for each one."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import orjson
+
+from semfeat_os.cluster.backoff import Backoff
+from semfeat_os.cluster.batches import Batches
+from semfeat_os.cluster.connection import Cluster
+from semfeat_os.cluster.refusals import RequestRefused, is_transient, not_opensearch, refusal, root_cause
+from semfeat_os.errors import ClusterError, UsageError
+from semfeat_os.records import Json
+
+MAX_BYTES = 5 * 2**20
+MAX_COUNT = 1000
+MAX_AGE = 2.0
+
+# One bad action line, such as an id of over 512 bytes, makes OpenSearch refuse the whole request with one of these.
+BAD_LINE = frozenset({"action_request_validation_exception", "illegal_argument_exception"})
+WHOLE_INDEX = frozenset({"cluster_block_exception", "index_closed_exception", "invalid_index_name_exception"})
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    """`line` is like `{"index": {"_index": "photos", "_id": "1"}}`. Without an `_id`, a retry can write it twice."""
+
+    line: Json
+    body: bytes | None = None
+    tag: Any = None
+    """The caller's own, to recognise the outcome by."""
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """Deleting a record that does not exist gives status 404 and no `error`."""
+
+    action: Action
+    status: int
+    error: str | None = None
+
+
+Encoded = tuple[Action, bytes]
+
+
+class BulkWriter:
+    """`rate` limits the actions sent in a second. A batch waits at most `max_age` seconds to fill."""
+
+    def __init__(
+        self,
+        cluster: Cluster,
+        max_bytes: int = MAX_BYTES,
+        rate: float | None = None,
+        max_count: int = MAX_COUNT,
+        max_age: float = MAX_AGE,
+    ) -> None:
+        if rate is not None and not rate > 0:
+            raise UsageError(f"The rate limit must be above zero, not {rate}.")
+        self.cluster = cluster
+        self.max_bytes = max_bytes
+        self.rate = rate
+        self.max_count = max_count if rate is None else max(1, int(min(max_count, rate)))
+        self.max_age = max_age
+
+    def write(self, actions: Iterable[Action]) -> Iterator[Outcome]:
+        """One outcome for each action, not always in their order. Actions on one record are applied in order.
+
+        `actions` is read on the calling thread while another sends. If it raises, what it gave is written first.
+        A cause that would fail every record raises `ClusterError`, after the outcomes that are known.
+        """
+        sender = _Sender(self.cluster, Batches(self.max_bytes, self.max_count, self.max_age), self.rate)
+        sender.start()
+        try:
+            try:
+                for action in actions:
+                    sender.offer(action)
+                    yield from sender.outcomes()
+                    if sender.failure:
+                        break
+            except Exception:
+                yield from sender.finish()
+                raise
+            yield from sender.finish()
+        finally:
+            sender.abandon()
+
+
+class _Sender(threading.Thread):
+    def __init__(self, cluster: Cluster, batches: Batches[Encoded], rate: float | None) -> None:
+        super().__init__(name="bulk", daemon=True)
+        self.failure: Exception | None = None
+        self._cluster = cluster
+        self._batches = batches
+        self._rate = rate
+        self._done: deque[Outcome] = deque()
+        self._abandoned = threading.Event()
+
+    def offer(self, action: Action) -> None:
+        try:
+            data = orjson.dumps(action.line) + b"\n"
+        except orjson.JSONEncodeError as error:
+            self._done.append(Outcome(action, 400, f"the id or routing cannot be written as JSON: {error}"))
+            return
+        if action.body is not None:
+            # In JSON a bare newline can only be white space, as in a `_source` that was indexed pretty-printed.
+            data += action.body.replace(b"\n", b" ") + b"\n"
+        (target,) = action.line.values()
+        self._batches.put((target.get("_index"), target.get("_id") or object()), (action, data), len(data))
+
+    def outcomes(self) -> Iterator[Outcome]:
+        while self._done:
+            yield self._done.popleft()
+
+    def finish(self) -> Iterator[Outcome]:
+        self._batches.close()
+        self.join()
+        yield from self.outcomes()
+        if self.failure:
+            raise self.failure
+
+    def abandon(self) -> None:
+        self._abandoned.set()
+        self._batches.close()
+
+    def run(self) -> None:
+        allowed_at = 0.0
+        try:
+            while (batch := self._batches.take()) and not self._abandoned.wait(allowed_at - time.monotonic()):
+                if self._rate:
+                    allowed_at = time.monotonic() + len(batch) / self._rate
+                self._deliver(batch)
+        except Exception as error:
+            self.failure = error
+            self._batches.close()
+
+    def _deliver(self, batch: list[Encoded]) -> None:
+        backoff = Backoff(self._cluster.patience)
+        while not self._abandoned.is_set():
+            try:
+                results = self._post(batch)
+            except ClusterError as error:
+                if is_transient(error):
+                    backoff.wait(error)
+                    continue
+                if isinstance(error, RequestRefused) and (error.status == 413 or error.kind in BAD_LINE):
+                    self._split(batch, error)
+                    return
+                raise
+            again = self._settle(batch, results)
+            if not again:
+                return
+            if len(again) < len(batch):
+                backoff.progressed()
+            batch = [encoded for encoded, _ in again]
+            backoff.wait(again[0][1])
+
+    def _post(self, batch: list[Encoded]) -> list[Json]:
+        body = b"".join(data for _, data in batch)
+        answer = self._cluster.request("POST", "/_bulk", body, {"filter_path": "items.*.status,items.*.error"})
+        if not isinstance(answer, dict) or len(answer.get("items", ())) != len(batch):
+            raise not_opensearch(self._cluster.url, "not one result for each bulk action")
+        return [result for item in answer["items"] for result in item.values()]
+
+    def _split(self, batch: list[Encoded], error: RequestRefused) -> None:
+        if len(batch) == 1:
+            self._done.append(Outcome(batch[0][0], error.status, error.reason))
+            return
+        if error.status == 413:
+            self._batches.max_bytes = min(self._batches.max_bytes, sum(len(data) for _, data in batch) // 2)
+        self._deliver(batch[: len(batch) // 2])
+        self._deliver(batch[len(batch) // 2 :])
+
+    def _settle(self, batch: list[Encoded], results: list[Json]) -> list[tuple[Encoded, Any]]:
+        """Records the outcomes that are final, and gives the actions to send again, each with its refusal."""
+        again, fatal = [], None
+        for (action, data), result in zip(batch, results, strict=True):
+            status, error = result["status"], result.get("error")
+            if not error:
+                self._done.append(Outcome(action, status))
+            elif is_transient(refused := refusal(self._cluster.url, status, error)):
+                again.append(((action, data), refused))
+            elif _stops_the_run(action, status, error.get("type")):
+                fatal = refused
+            else:
+                self._done.append(Outcome(action, status, root_cause(error)))
+        if fatal:
+            raise fatal
+        return again
+
+
+def _stops_the_run(action: Action, status: int, kind: str) -> bool:
+    if kind == "index_not_found_exception":
+        return "delete" not in action.line
+    return status in (401, 403) or kind in WHOLE_INDEX
