@@ -1,10 +1,10 @@
 """Writes a stream of actions through `_bulk`, and accounts for each one."""
 
-import threading
-import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from threading import Event, Thread
+from time import monotonic
 from typing import Any
 
 import orjson
@@ -13,7 +13,7 @@ from semfeat_os.cluster.backoff import Backoff
 from semfeat_os.cluster.batches import Batches
 from semfeat_os.cluster.connection import Cluster
 from semfeat_os.cluster.refusals import RequestRefused, is_transient, not_opensearch, refusal, root_cause
-from semfeat_os.errors import ClusterError, UsageError
+from semfeat_os.errors import ClusterError, SemfeatError, UsageError
 from semfeat_os.records import Json
 
 MAX_BYTES = 5 * 2**20
@@ -89,7 +89,7 @@ class BulkWriter:
             sender.abandon()
 
 
-class _Sender(threading.Thread):
+class _Sender(Thread):
     def __init__(self, cluster: Cluster, batches: Batches[Encoded], rate: float | None) -> None:
         super().__init__(name="bulk", daemon=True)
         self.failure: Exception | None = None
@@ -97,7 +97,7 @@ class _Sender(threading.Thread):
         self._batches = batches
         self._rate = rate
         self._done: deque[Outcome] = deque()
-        self._abandoned = threading.Event()
+        self._abandoned = Event()
 
     def offer(self, action: Action) -> None:
         try:
@@ -129,9 +129,9 @@ class _Sender(threading.Thread):
     def run(self) -> None:
         allowed_at = 0.0
         try:
-            while (batch := self._batches.take()) and not self._abandoned.wait(allowed_at - time.monotonic()):
+            while (batch := self._batches.take()) and not self._abandoned.wait(allowed_at - monotonic()):
                 if self._rate:
-                    allowed_at = time.monotonic() + len(batch) / self._rate
+                    allowed_at = monotonic() + len(batch) / self._rate
                 self._deliver(batch)
         except Exception as error:
             self.failure = error
@@ -174,7 +174,7 @@ class _Sender(threading.Thread):
         self._deliver(batch[: len(batch) // 2])
         self._deliver(batch[len(batch) // 2 :])
 
-    def _settle(self, batch: list[Encoded], results: list[Json]) -> list[tuple[Encoded, Any]]:
+    def _settle(self, batch: list[Encoded], results: list[Json]) -> list[tuple[Encoded, SemfeatError]]:
         """Records the outcomes that are final, and gives the actions to send again, each with its refusal."""
         again, fatal = [], None
         for (action, data), result in zip(batch, results, strict=True):

@@ -1,7 +1,7 @@
 """Installs OpenSearch and its JDK from conda-forge."""
 
 import shutil
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from filelock import FileLock
@@ -58,7 +58,6 @@ def _fetch(version: str, jdk: str, prefix: Path, downloads: Path, progress: Prog
     pool = ThreadPoolExecutor(1)
     fetching = pool.submit(asyncio.run, solve_and_install())
     pool.shutdown(wait=False)
-    wait([fetching])
     if error := fetching.exception():
         raise NodeError(
             f"OpenSearch {version} cannot be installed from {CHANNEL}: {' '.join(str(error).split())[:300]}. "

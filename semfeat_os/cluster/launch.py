@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import orjson
 import psutil
 
 from semfeat_os.cluster import account
@@ -69,13 +70,7 @@ rootLogger.appenderRef.console.ref = console
 def launch(prefix: Path, version: str, folder: Path, port: int, marker: str) -> psutil.Process:
     """Starts a node that outlives this process, on the first free port from `port` (any, for 0)."""
     home = prefix / "libexec" / "opensearch"
-    _prepare(folder)
-    settings = {
-        **SETTINGS,
-        "http.port": f"{port}-{min(port + 99, 65535)}" if port else "0",
-        "path.data": folder / "indexes",
-        "path.logs": folder / "run" / "logs",
-    }
+    _prepare(folder, port)
     command = [
         str(prefix / "lib" / "jvm" / "bin" / "java"),
         marker,
@@ -87,7 +82,6 @@ def launch(prefix: Path, version: str, folder: Path, port: int, marker: str) -> 
         f"-Dopensearch.path.home={home}",
         f"-Dopensearch.path.conf={folder / 'run' / 'config'}",
         *["-cp", str(Path("lib", "*")), "org.opensearch.bootstrap.OpenSearch"],
-        *[f"-E{name}={value}" for name, value in settings.items()],
     ]
     with log_file(folder).open("wb") as log:
         return psutil.Popen(
@@ -113,11 +107,18 @@ def bound_port(folder: Path) -> int | None:
     return int(ports.read_text().split()[0].rpartition(":")[2]) if ports.exists() else None
 
 
-def _prepare(folder: Path) -> None:
+def _prepare(folder: Path, port: int) -> None:
     run = folder / "run"
+    settings = {
+        **SETTINGS,
+        "http.port": f"{port}-{min(port + 99, 65535)}" if port else "0",
+        "path.data": [str(folder / "indexes")],
+        "path.logs": str(run / "logs"),
+    }
     shutil.rmtree(run, ignore_errors=True)
     for each in (run / "config", run / "logs", run / "tmp", folder / "indexes"):
         each.mkdir(parents=True, exist_ok=True)
+    (run / "config" / "opensearch.yml").write_bytes(orjson.dumps(settings, option=orjson.OPT_INDENT_2))
     (run / "config" / "log4j2.properties").write_text(LOGGING)
     account.hand_over(run)
     account.hand_over(folder / "indexes")

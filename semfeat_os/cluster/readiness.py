@@ -49,5 +49,5 @@ def _health(port: int) -> Json | None:
 
 def _last_words(folder: Path) -> str:
     lines = [line for line in log_file(folder).read_text(errors="replace").splitlines() if re.match(r"\S", line)]
-    causes = [line for line in lines if re.search(r"Exception|Error|ERROR", line)]
+    causes = [line for line in lines if re.search(r"Exception\b|\wError\b|ERROR", line)]
     return (causes or lines or ["it was killed, perhaps for lack of memory"])[-1][:300].rstrip(".")

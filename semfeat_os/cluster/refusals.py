@@ -40,16 +40,22 @@ def is_transient(error: SemfeatError) -> bool:
 
 
 def root_cause(error: Any) -> str:
-    """The reasons in an OpenSearch error object, from the outermost that says something to the innermost."""
+    """The outermost and the innermost reason in an OpenSearch error object."""
     if not isinstance(error, dict):
-        return str(error)[:MAX_REASON]
+        return _shorten(str(error))
     if error.get("failed_shards"):
         return root_cause(error["failed_shards"][0].get("reason"))
     reasons = []
     while error:
         reasons.append(error.get("reason") or error.get("type") or "no reason given")
         error = error.get("caused_by")
-    return ": ".join(reason[:MAX_REASON] for reason in dict.fromkeys([reasons[0], reasons[-1]]))
+    return ": ".join(_shorten(reason) for reason in dict.fromkeys([reasons[0], reasons[-1]]))
+
+
+def _shorten(reason: str) -> str:
+    """Cuts the middle, where a reason quotes the offending value."""
+    half = MAX_REASON // 2
+    return reason if len(reason) <= MAX_REASON else f"{reason[:half]}...{reason[-half:]}"
 
 
 def refusal(url: str, status: int, error: Any) -> SemfeatError:
