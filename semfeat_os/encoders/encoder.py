@@ -1,0 +1,132 @@
+"""Pictures and text to unit-length embeddings, by the fastest path that this machine has."""
+
+import platform
+import shutil
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from semfeat_os.encoders.checkpoints import Checkpoint
+from semfeat_os.encoders.engine import Runner, cores, stored_graph, weight_limit
+from semfeat_os.encoders.preprocessing import Framing, Tokenizer
+from semfeat_os.encoders.presets import PRESETS, canonical_name
+from semfeat_os.errors import ModelError
+from semfeat_os.records import Progress, no_progress
+
+CONVERSION = 1
+"""Part of the cached graphs' names. Raise it when the towers or their calibration change."""
+
+_TEXT_BATCH = 16
+_ACCELERATOR_BATCH = 16
+
+
+class Encoder:
+    """One open_clip model. Each tower is converted once, loaded on first use, and safe to call from any thread."""
+
+    def __init__(
+        self, checkpoint: Checkpoint, device: str = "auto", threads: int | None = None, progress: Progress = no_progress
+    ) -> None:
+        self.checkpoint = checkpoint
+        self.framing = Framing.from_checkpoint(checkpoint)
+        self.threads = threads or cores()
+        self._device = device
+        self._progress = progress
+        self._loaded: dict[str, Any] = {}
+        self._loading = threading.Lock()
+
+    @classmethod
+    def from_name(
+        cls, model: str, device: str = "auto", threads: int | None = None, progress: Progress = no_progress
+    ) -> "Encoder":
+        """`model` is `best`, `fast`, `hf-hub:OWNER/NAME`, `ARCHITECTURE:WEIGHTS` or a folder."""
+        return cls(Checkpoint.from_name(canonical_name(model), progress), device, threads, progress)
+
+    @property
+    def device(self) -> str:
+        """Where pictures are encoded. Text is always encoded on the CPU."""
+        return self._once("device", lambda: _choose_device(self._device))
+
+    def encode_pixels(self, pixels: Sequence[NDArray[np.uint8]]) -> NDArray[np.float32]:
+        """(n, d) from `framing.pixels`. For throughput: a call uses one core, so call it from `threads` threads."""
+        preset = PRESETS.get(self.checkpoint.name)
+        batch = _ACCELERATOR_BATCH if self.device != "cpu" else preset.batch if preset else 4
+        runner = self._once("many pictures", lambda: self._image_runner(batch, self.threads))
+        padded = [*pixels, *pixels[-1:] * (-len(pixels) % batch)]
+        rows = [runner(np.stack(padded[start : start + batch]))[0] for start in range(0, len(padded), batch)]
+        return _unit(np.concatenate(rows)[: len(pixels)])
+
+    def encode_image(self, image: Image.Image) -> NDArray[np.float32]:
+        """(d,) for one RGB picture. For latency: a call uses every core."""
+        runner = self._once("one picture", lambda: self._image_runner(1, 1))
+        return _unit(runner(np.stack([self.framing.pixels(image)]))[0])[0]
+
+    def encode_texts(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """(n, d). Text past the model's context is ignored."""
+        tokenizer, runner = self._once("text", self._text_tower)
+        ids = tokenizer(texts)
+        if self.checkpoint.name == "fast":
+            # Its tower is causal, so the padding after the longest text changes nothing.
+            ids = ids[:, : ids.argmax(axis=1).max() + 1]
+        batches = [np.ascontiguousarray(ids[start : start + _TEXT_BATCH]) for start in range(0, len(ids), _TEXT_BATCH)]
+        return _unit(np.concatenate([runner(batch)[0] for batch in batches]))
+
+    def _once(self, name: str, load: Callable[[], Any]) -> Any:
+        if name not in self._loaded:
+            with self._loading:
+                if name not in self._loaded:
+                    self._loaded[name] = load()
+        return self._loaded[name]
+
+    def _image_runner(self, batch: int, streams: int) -> Callable[..., list[NDArray[np.float32]]]:
+        device = _choose_device(self._device)
+        if device != "cpu":
+            from semfeat_os.encoders.torch_towers import HalfPrecisionRunner
+
+            return HalfPrecisionRunner(self.checkpoint, device)
+        graph = self._graph(f"image-{weight_limit()}", lambda builder: builder.image_graph(self.checkpoint))
+        graph.reshape([batch, self.framing.side, self.framing.side, 3])
+        return Runner(graph, streams, self.threads, exact=self.checkpoint.name not in PRESETS)
+
+    def _text_tower(self) -> tuple[Tokenizer, Runner]:
+        with ThreadPoolExecutor(1) as pool:
+            graph = self._graph("text", lambda builder: builder.text_graph(self.checkpoint))
+            runner = pool.submit(Runner, graph, 1, self.threads, exact=True)
+            return Tokenizer(self.checkpoint), runner.result()
+
+    def _graph(self, name: str, build: Callable[[Any], Any]) -> Any:
+        def convert() -> Any:
+            self._progress(f"Converting the model {self.checkpoint.name} for this CPU (once)", 0, None)
+            if self.checkpoint.name in PRESETS:
+                from semfeat_os.encoders import towers
+
+                return build(towers)
+            from semfeat_os.encoders import tracing
+
+            return build(tracing)
+
+        return stored_graph(self.checkpoint.converted / f"{name}-v{CONVERSION}.xml", convert)
+
+
+def _choose_device(wanted: str) -> str:
+    # Asking torch takes seconds, so it is asked only where an accelerator is plausible.
+    plausible = shutil.which("nvidia-smi") or (sys.platform == "darwin" and platform.machine() == "arm64")
+    if wanted == "cpu" or (wanted == "auto" and not plausible):
+        return "cpu"
+    from semfeat_os.encoders.torch_towers import accelerators
+
+    usable = accelerators()
+    if wanted == "auto":
+        return [*usable, "cpu"][0]
+    if wanted.partition(":")[0] not in usable:
+        raise ModelError(f"The device {wanted!r} is not available here. Choose from: {', '.join([*usable, 'cpu'])}.")
+    return wanted
+
+
+def _unit(rows: NDArray[np.float32]) -> NDArray[np.float32]:
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True)

@@ -1,0 +1,32 @@
+"""Model names: the two presets, and the spellings of any other open_clip model."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+DEFAULT_MODEL = "best"
+
+
+@dataclass(frozen=True)
+class Preset:
+    """A model that ships with its concept bank and with the activation ranges of its int8 image tower."""
+
+    repository: str
+    batch: int
+    """Pictures per inference call: enough tokens to amortise reading the weights, few enough to stay in cache."""
+    merges: dict[int, int] = field(default_factory=dict)
+    """How many tokens are merged away in which block."""
+
+
+PRESETS = {
+    "best": Preset("timm/ViT-B-16-SigLIP2", batch=2),
+    "fast": Preset("timm/vit_base_patch32_clip_224.openai", batch=8, merges={6: 12, 8: 10}),
+}
+
+
+def canonical_name(model: str) -> str:
+    """The one spelling that an index records: a preset's name, an absolute folder, or the name as given."""
+    for name, preset in PRESETS.items():
+        if model.lower() == name or model.removeprefix("hf-hub:") == preset.repository:
+            return name
+    folder = Path(model.removeprefix("local-dir:")).expanduser()
+    return str(folder.resolve()) if folder.is_dir() else model

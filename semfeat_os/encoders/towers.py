@@ -1,0 +1,174 @@
+"""The presets' image and text towers as OpenVINO graphs. Building them needs no torch and a few seconds."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from safetensors import safe_open
+
+from semfeat_os.encoders.checkpoints import Checkpoint
+from semfeat_os.encoders.engine import op, ov, weight_limit
+from semfeat_os.encoders.layers import (
+    HEAD_WIDTH,
+    DynamicInt8Layers,
+    Layers,
+    Node,
+    StaticInt8Layers,
+    affine,
+    attend,
+    floats,
+    ints,
+)
+from semfeat_os.encoders.merging import merge_tokens
+from semfeat_os.encoders.preprocessing import Framing
+from semfeat_os.encoders.presets import PRESETS
+from semfeat_os.encoders.quantization import Floats
+from semfeat_os.settings import PACKAGE_DATA
+
+_BLOCKS = 12
+_TIMM_NAMES = {
+    "trunk.": "",
+    "transformer.resblocks": "blocks",
+    "ln_1": "norm1",
+    "ln_2": "norm2",
+    "in_proj_": "qkv.",
+    "out_proj": "proj",
+    "c_fc": "fc1",
+    "c_proj": "fc2",
+}
+
+
+class _Tower(Mapping[str, Floats]):
+    """One tower of a checkpoint under timm's names, read an array at a time to keep memory low."""
+
+    def __init__(self, checkpoint: Checkpoint, visual: bool) -> None:
+        self._path = checkpoint.weights
+        self._keys = {}
+        with safe_open(self._path, "np") as file:
+            for key in file.keys():  # noqa: SIM118
+                if key.startswith("visual.") == visual:
+                    name = key.removeprefix("visual.").removeprefix("text.")
+                    for old, new in _TIMM_NAMES.items():
+                        name = name.replace(old, new)
+                    self._keys[name] = key
+
+    def __getitem__(self, name: str) -> Floats:
+        with safe_open(self._path, "np") as file:
+            return file.get_tensor(self._keys[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._keys)
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def rows(self, name: str, start: int, stop: int) -> Floats:
+        with safe_open(self._path, "np") as file:
+            return file.get_slice(self._keys[name])[start:stop]
+
+
+def ranges_path(preset: str) -> Any:
+    return PACKAGE_DATA / f"ranges-{preset}.npz"
+
+
+def _is_siglip(checkpoint: Checkpoint) -> bool:
+    return "timm_model_name" in checkpoint.config["model_cfg"]["vision_cfg"]
+
+
+def _image_layers(checkpoint: Checkpoint) -> tuple[_Tower, str, float]:
+    return _Tower(checkpoint, visual=True), *(("erf", 1e-6) if _is_siglip(checkpoint) else ("quick", 1e-5))
+
+
+def image_graph(checkpoint: Checkpoint) -> Any:
+    """uint8 (batch, side, side, 3) to embeddings, in static int8."""
+    with np.load(ranges_path(checkpoint.name)) as stored:
+        ranges = {name: stored[name].astype(np.float32) for name in stored}
+    layers = StaticInt8Layers(*_image_layers(checkpoint), ranges=ranges, limit=weight_limit())
+    pixels, embeddings = _image_tower(checkpoint, layers)
+    return ov.Model([embeddings], [pixels])
+
+
+def calibration_graph(checkpoint: Checkpoint) -> tuple[Any, list[str]]:
+    """The float tower, giving the (minimum, maximum, mean) of every input channel of each of the named layers."""
+    layers = Layers(*_image_layers(checkpoint))
+    pixels, _ = _image_tower(checkpoint, layers)
+    statistics = [
+        op.concat([reduce(x, ints(0, 1), True) for reduce in (op.reduce_min, op.reduce_max, op.reduce_mean)], 0)
+        for x in layers.inputs.values()
+    ]
+    return ov.Model(statistics, [pixels]), list(layers.inputs)
+
+
+def _image_tower(checkpoint: Checkpoint, layers: Layers) -> tuple[Node, Node]:
+    framing, weights, siglip = Framing.from_checkpoint(checkpoint), layers.weights, _is_siglip(checkpoint)
+    pixels = op.parameter([-1, framing.side, framing.side, 3], np.uint8)
+    if siglip:
+        positions = weights["pos_embed"][0]
+        x = op.add(_patches(pixels, framing, *layers.pair("patch_embed.proj")), floats(positions))
+    else:
+        positions, token = weights["positional_embedding"].copy(), weights["class_embedding"]
+        positions[0] += token
+        x = _patches(pixels, framing, weights["conv1.weight"], np.zeros_like(token))
+        x = layers.norm(op.add(op.pad(x, ints(0, 1, 0), ints(0, 0, 0), "constant"), floats(positions)), "ln_pre")
+    length, bias = len(positions), None
+    sizes = op.broadcast(floats(1), op.shape_of(op.reduce_sum(x, ints(2), True)))
+    for block in range(_BLOCKS):
+        x = layers.attention(x, block, bias, first_only=not siglip and block == _BLOCKS - 1)
+        if count := PRESETS[checkpoint.name].merges.get(block):
+            x, sizes = merge_tokens(x, sizes, length, count)
+            length -= count
+            bias = op.reshape(op.log(sizes), ints(0, 1, 1, length), True)
+        x = layers.feed_forward(x, block)
+    if siglip:
+        x = _attention_pool(layers.norm(x, "norm"), layers)
+    else:
+        x = op.matmul(layers.norm(x, "ln_post"), floats(weights["proj"]), False, False)
+    return pixels, op.squeeze(x, ints(1))
+
+
+def _patches(pixels: Node, framing: Framing, kernel: Floats, bias: Floats) -> Node:
+    """The patch embedding, with the pixel normalisation folded in. It is too sensitive for int8."""
+    size = kernel.shape[-1]
+    grid = framing.side // size
+    rows = op.transpose(op.reshape(pixels, ints(-1, grid, size, grid, size * 3), False), ints(0, 1, 3, 2, 4))
+    flat = op.convert(op.reshape(rows, ints(-1, grid * grid, size * size * 3), False), np.float32)
+    kernel = kernel.transpose(0, 2, 3, 1) / np.float32(framing.std)
+    shift = (kernel * (128 / 255 - np.float32(framing.mean))).sum(axis=(1, 2, 3))
+    return affine(op.subtract(flat, floats(128)), kernel.reshape(len(kernel), -1) / 255, bias + shift)
+
+
+def _attention_pool(x: Node, layers: Layers) -> Node:
+    key, value = op.split(layers.linear(x, "attn_pool.kv", *layers.pair("attn_pool.kv")), 2, 2).outputs()
+    weights, bias = layers.pair("attn_pool.q")
+    query = floats((layers.weights["attn_pool.latent"] @ weights.T + bias) * HEAD_WIDTH**-0.5)
+    x = affine(attend(query, key, value, None), *layers.pair("attn_pool.proj"))
+    hidden = layers.activate(affine(layers.norm(x, "attn_pool.norm"), *layers.pair("attn_pool.mlp.fc1")))
+    return op.add(x, affine(hidden, *layers.pair("attn_pool.mlp.fc2")))
+
+
+def text_graph(checkpoint: Checkpoint) -> Any:
+    """int64 (batch, tokens) to embeddings. A causal tower accepts rows that are cut after their end token."""
+    weights, siglip = _Tower(checkpoint, visual=False), _is_siglip(checkpoint)
+    layers = DynamicInt8Layers(weights, *(("tanh", 1e-6) if siglip else ("quick", 1e-5)))
+    positions = weights["positional_embedding"]
+    ids = op.parameter([-1, len(positions) if siglip else -1], np.int64)
+    used = op.range(np.int64(0), op.gather(op.shape_of(ids), 1, 0), np.int64(1), "i64")
+    words = checkpoint.config["model_cfg"]["text_cfg"]["vocab_size"]
+    table = np.concatenate(
+        [
+            weights.rows("token_embedding.weight", start, min(words, start + 8192)).astype(np.float16)
+            for start in range(0, words, 8192)
+        ]
+    )
+    x = op.add(op.convert(op.gather(op.constant(table), ids, 0), np.float32), op.gather(floats(positions), used, 0))
+    future = floats(np.triu(np.full((len(positions),) * 2, -1e9), 1))
+    mask = None if siglip else op.gather(op.gather(future, used, 0), used, 1)
+    for block in range(_BLOCKS):
+        x = layers.feed_forward(layers.attention(x, block, mask), block)
+    if siglip:
+        x = affine(layers.norm(op.gather(x, len(positions) - 1, 1), "ln_final"), *layers.pair("text_projection"))
+    else:
+        ends = op.topk(op.convert(ids, np.int32), 1, 1, "max", "value").output(1)
+        x = layers.norm(op.squeeze(op.gather(x, ends, 1, 1), ints(1)), "ln_final")
+        x = op.matmul(x, floats(weights["text_projection"]), False, False)
+    return ov.Model([x], [ids])
