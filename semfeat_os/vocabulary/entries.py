@@ -1,0 +1,42 @@
+"""One concept of the built-in vocabulary, and the JSON Lines form of a list of them."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+Kind = Literal["thing", "person", "scene", "place", "action", "attribute", "style", "phrase"]
+
+
+@dataclass(frozen=True, slots=True)
+class Concept:
+    """Something that can be seen in a photo."""
+
+    name: str
+    """What users see, the feature name, and the X of "a photo of X."."""
+    kind: Kind
+    synset: str | None = None
+    """The WordNet noun that a photo of that name most likely shows."""
+    synonyms: tuple[str, ...] = ()
+    broader: tuple[str, ...] = ()
+    """Names of other concepts that are true of it and are ordinary keywords, nearest first."""
+    zipf: float = 0.0
+    """How common the name is in this sense: log10 of its uses in a billion words."""
+    primate: bool = False
+    """An ape or monkey, or a name with such a word in it: never shown on a photo of a person."""
+
+    @classmethod
+    def from_json(cls, line: str) -> "Concept":
+        fields = json.loads(line)
+        return cls(**fields | {"synonyms": tuple(fields["synonyms"]), "broader": tuple(fields["broader"])})
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+
+def parse_concepts(text: str) -> list[Concept]:
+    return [Concept.from_json(line) for line in text.splitlines()]
+
+
+def format_concepts(concepts: Iterable[Concept]) -> str:
+    return "".join(f"{concept.to_json()}\n" for concept in concepts)
