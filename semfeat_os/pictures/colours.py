@@ -47,6 +47,6 @@ def _eight_bits(image: Image.Image) -> Image.Image:
 @lru_cache(maxsize=8)
 def _from_cmyk(profile: bytes) -> ImageCms.ImageCmsTransform | None:
     try:
-        return ImageCms.buildTransform(io.BytesIO(profile), ImageCms.createProfile("sRGB"), "CMYK", "RGB")  # type: ignore[arg-type]
+        return ImageCms.buildTransform(io.BytesIO(profile), ImageCms.createProfile("sRGB"), "CMYK", "RGB")
     except ImageCms.PyCMSError:
         return None

@@ -1,0 +1,86 @@
+"""Makes a record from a row's values: which is its id, its caption and its tags, and what becomes of the rest."""
+
+import ast
+import re
+from typing import Any
+
+import orjson
+
+from semfeat_os.records import Failure, Json, Picture, Record
+from semfeat_os.sources.ids import MAX_ID_BYTES, derived_id
+from semfeat_os.sources.options import SourceOptions
+from semfeat_os.sources.rows import folded, respelled
+
+_ROLES = ("id", "image", "caption", "tags")
+_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d\d")
+_QUOTED = r"""\s*('([^'\\\n\r\0]|\\['"\\])*'|"([^"\\\n\r\0]|\\['"\\/]|\\u[0-9a-fA-F]{4})*")\s*"""
+_WRITTEN_LIST = re.compile(rf"\[({_QUOTED}(,{_QUOTED})*)?\]")
+
+
+class Columns:
+    def __init__(self, options: SourceOptions) -> None:
+        self.names = (options.id_column, options.image_column, options.caption_column, options.tags_column)
+        self.id, self.image, self.caption, self.tags = self.names
+        self.required = [n for n, role in zip(self.names, _ROLES, strict=True) if folded(n) != role or role == "image"]
+
+    def respell(self, values: Json) -> Json:
+        return respelled(values, self.names)
+
+    def record(
+        self, values: Json, picture: Picture, problem: str | None = None, defaults: Json | None = None
+    ) -> Record | Failure:
+        fields = {**(defaults or {}), **self.fields(values)}
+        given = values.get(self.id, "")
+        record_id = as_text(given) or derived_id(picture.location)
+        if problem := problem or _id_problem(given):
+            return Failure(record_id, picture.location, problem, fields)
+        return Record(record_id, picture, fields)
+
+    def fields(self, values: Json) -> Json:
+        # A column such as `id` that was not chosen for the role would be mistaken for the one that was.
+        fields = {
+            f"source_{name}" if name.lower() in _ROLES else name: value
+            for name, value in values.items()
+            if name not in self.names
+        }
+        if self.caption in values and (caption := as_text(values[self.caption])):
+            fields["caption"] = caption
+        if self.tags in values and (tags := as_tags(values[self.tags])):
+            fields["tags"] = tags
+        return fields
+
+
+def as_text(value: Any) -> str:
+    """A value as an id or a caption. pandas writes 7 as 7.0 in a column with gaps."""
+    if isinstance(value, str):
+        return value.strip()
+    if isinstance(value, list):
+        return "\n".join(filter(None, map(as_text, value)))
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None else orjson.dumps(value).decode()
+
+
+def as_tags(value: Any) -> list[str]:
+    """Tags from a list, from a list written as JSON or Python text, or from text split at `,`, `;`, `|` and lines."""
+    if isinstance(value, str):
+        value = _written_list(value) if _WRITTEN_LIST.fullmatch(value) else re.split(r"[,;|\n]", value)
+    return list(dict.fromkeys(filter(None, map(as_text, value if isinstance(value, list) else [value]))))
+
+
+def _written_list(text: str) -> list[str]:
+    try:
+        return list(orjson.loads(text))
+    except orjson.JSONDecodeError:
+        return [tag.encode(errors="replace").decode() for tag in ast.literal_eval(" ".join(text.split()))]
+
+
+def _id_problem(given: Any) -> str | None:
+    if isinstance(given, list | dict):
+        return "the id is neither text nor a number"
+    text = as_text(given)
+    if len(text.encode()) > MAX_ID_BYTES:
+        return f"the id is longer than OpenSearch's limit of {MAX_ID_BYTES} bytes"
+    if _ROUNDED.fullmatch(text):
+        return f"a spreadsheet has rounded the id to {text}; format the column as text and export it again"
+    return None

@@ -1,0 +1,101 @@
+"""Pictures that are files. Paths are strings here, because `pathlib` would double the time of a rerun."""
+
+# ruff: noqa: PTH116, PTH118, PTH123
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import BinaryIO
+from urllib.parse import quote
+
+from semfeat_os.errors import PictureError
+
+PICTURE_SUFFIXES = (
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".apng", ".webp", ".avif"),
+    *(".heic", ".heif", ".hif", ".tif", ".tiff", ".gif", ".bmp"),
+)
+
+
+def is_picture_name(name: str) -> bool:
+    return name.lower().endswith(PICTURE_SUFFIXES)
+
+
+def is_junk_name(name: str) -> bool:
+    """Hidden files, and the previews and bins that desktops and storage appliances keep beside photos."""
+    return name.startswith(".") or name in _JUNK
+
+
+_JUNK = frozenset(
+    (
+        "@eaDir",
+        "@Recycle",
+        "#recycle",
+        "#snapshot",
+        "__MACOSX",
+        "$RECYCLE.BIN",
+        "System Volume Information",
+        "lost+found",
+    )
+)
+
+
+def path_location(path: str) -> str:
+    """The path, or its `file:` URL where JSON or a manifest could not carry it as it is."""
+    if path.isprintable() and not path.endswith(" "):
+        return path
+    return "file://" + quote(os.fsencode(path))
+
+
+def check_size(size: int, max_bytes: int) -> None:
+    if size > max_bytes:
+        raise PictureError(f"the file is larger than the limit of {max_bytes:,} bytes")
+
+
+@dataclass(frozen=True, slots=True)
+class FilePicture:
+    path: str
+    max_bytes: int
+    root: str | None = None
+    """The resolved folder that the file must be inside, checked at every use since links can change."""
+
+    @property
+    def location(self) -> str:
+        return path_location(self.path)
+
+    def version(self) -> str:
+        try:
+            status = os.stat(self._target())
+        except OSError as error:
+            raise _unreadable(error) from error
+        return f"{status.st_size}-{status.st_mtime_ns}"
+
+    def read(self) -> bytes:
+        with self.opened() as file:
+            check_size(os.fstat(file.fileno()).st_size, self.max_bytes)
+            return file.read()
+
+    @contextmanager
+    def opened(self) -> Iterator[BinaryIO]:
+        try:
+            target = self._target()
+            # Opening a pipe would wait for ever, and opening a device can act on it.
+            if not stat.S_ISREG(os.stat(target).st_mode):
+                raise PictureError("it is a folder, a pipe or a device, and not a file")
+            with open(target, "rb") as file:
+                yield file
+        except OSError as error:
+            raise _unreadable(error) from error
+
+    def _target(self) -> str:
+        if self.root is None:
+            return self.path
+        target = os.path.realpath(self.path)
+        if not target.startswith(os.path.join(self.root, "")):
+            raise PictureError(f"the path leads outside the image root {path_location(self.root)}")
+        return target
+
+
+def _unreadable(error: OSError) -> PictureError:
+    return PictureError(f"the file cannot be read: {error.strerror or error}")

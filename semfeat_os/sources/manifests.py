@@ -1,0 +1,50 @@
+"""Reads a table with one picture a row."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from semfeat_os.errors import SourceError
+from semfeat_os.records import Failure, Record
+from semfeat_os.sources.columns import Columns, as_text
+from semfeat_os.sources.failures import CAUSE_KEY, is_failure_file
+from semfeat_os.sources.files import path_location
+from semfeat_os.sources.ids import derived_id, repeat_cause
+from semfeat_os.sources.locations import Locator
+from semfeat_os.sources.options import SourceOptions
+from semfeat_os.sources.tables import count_rows, read_table
+
+
+def check_manifest(path: Path, options: SourceOptions) -> None:
+    columns = _columns(path, options)
+    if next(read_table(path, columns.required, columns.names), None) is None:
+        raise SourceError(f"{path} lists no pictures.")
+
+
+def manifest_length(path: Path, options: SourceOptions) -> int:
+    return count_rows(path, _columns(path, options).required)
+
+
+def manifest_records(path: Path, options: SourceOptions) -> Iterator[Record | Failure]:
+    columns, locator = _columns(path, options), Locator.trusted(path.parent, options)
+    manifest = path_location(str(path))
+    for row in read_table(path, columns.required, columns.names, typed=True):
+        values, problem = row.values, row.problem
+        image, earlier_cause = values.get(columns.image), values.pop(CAUSE_KEY, None)
+        if not isinstance(image, str) or not image.strip():
+            record_id = as_text(values.get(columns.id)) or derived_id(f"{manifest}:{row.line}")
+            problem = problem or f"no path or URL in {columns.image!r}"
+            item: Record | Failure = Failure(record_id, "", problem, columns.fields(values))
+        else:
+            item = columns.record(values, locator.picture(image.strip()), problem)
+        if isinstance(item, Failure):
+            item = replace(item, cause=f"{manifest}, line {row.line}: {item.cause}")
+        elif earlier_cause and earlier_cause == repeat_cause(item.id):
+            # Offered again under the same id, it would overwrite the record that came first.
+            item = Failure(item.id, item.picture.location, earlier_cause, item.fields)
+        yield item
+
+
+def _columns(path: Path, options: SourceOptions) -> Columns:
+    """A file of failures has the default columns, whatever names the run that wrote it was given."""
+    return Columns(SourceOptions() if is_failure_file(path) else options)

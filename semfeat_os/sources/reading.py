@@ -1,0 +1,127 @@
+"""One stream of records from any mix of folders, picture files, manifests, archives and URLs."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from semfeat_os.errors import SourceError, UsageError
+from semfeat_os.records import Failure, Record
+from semfeat_os.sources.files import is_picture_name
+from semfeat_os.sources.folders import file_record, walk
+from semfeat_os.sources.ids import Seen, derived_id, repeat_cause
+from semfeat_os.sources.manifests import check_manifest, manifest_length, manifest_records
+from semfeat_os.sources.members import TAR_SUFFIXES
+from semfeat_os.sources.options import SourceOptions
+from semfeat_os.sources.tables import TABLE_SUFFIXES
+from semfeat_os.sources.tars import check_tar, tar_records
+from semfeat_os.sources.urls import UrlPicture, is_url, without_secrets
+
+
+@dataclass(frozen=True, slots=True)
+class _Source:
+    kind: Literal["folder", "picture", "manifest", "tar", "url"]
+    name: str
+
+
+def read_sources(sources: Sequence[str | Path], options: SourceOptions) -> Iterator[Record | Failure]:
+    """Streams every record once, in a fixed order. A source that is missing or empty raises at the call."""
+    return _records(_checked(sources, options), options)
+
+
+def count_records(sources: Sequence[str | Path], options: SourceOptions) -> int | None:
+    """About how many items `read_sources` gives, or None where finding out means reading archives."""
+    checked = _checked(sources, options)
+    if any(source.kind == "tar" for source in checked):
+        return None
+    total = 0
+    with closing(Seen()) as visited:
+        for source in checked:
+            if source.kind == "folder":
+                total += sum(1 for _ in walk(source.name, visited))
+            else:
+                total += manifest_length(Path(source.name), options) if source.kind == "manifest" else 1
+    return total
+
+
+def _records(sources: list[_Source], options: SourceOptions) -> Iterator[Record | Failure]:
+    with closing(Seen()) as ids, closing(Seen()) as visited:
+        for source in sources:
+            for item in _items(source, options, visited):
+                if isinstance(item, Failure) or ids.add(item.id):
+                    yield item
+                # A bare file's id is its path, so its repeat is the same picture with nothing to add.
+                elif source.kind not in ("folder", "picture"):
+                    yield Failure(item.id, item.picture.location, repeat_cause(item.id), item.fields)
+
+
+def _items(source: _Source, options: SourceOptions, visited: Seen) -> Iterator[Record | Failure]:
+    match source.kind:
+        case "folder":
+            for found in walk(source.name, visited):
+                yield file_record(found, options.max_bytes) if isinstance(found, str) else found
+        case "picture":
+            yield file_record(source.name, options.max_bytes)
+        case "manifest":
+            yield from manifest_records(Path(source.name), options)
+        case "tar":
+            yield from tar_records(source.name, options)
+        case "url":
+            picture = UrlPicture(source.name, options)
+            yield Record(derived_id(picture.location), picture)
+
+
+def _checked(sources: Sequence[str | Path], options: SourceOptions) -> list[_Source]:
+    if not sources or "" in sources:
+        raise UsageError("Name a folder, a picture, a manifest, an archive or a URL to read.")
+    distinct = list(dict.fromkeys(_classified(str(source)) for source in sources))
+    for source in distinct:
+        if source.kind == "folder":
+            _check_folder(source.name)
+        elif source.kind == "manifest":
+            check_manifest(Path(source.name), options)
+        elif source.kind == "tar":
+            check_tar(source.name)
+    return distinct
+
+
+def _classified(source: str) -> _Source:
+    if is_url(source):
+        if (shown := without_secrets(source)).partition("?")[0].lower().endswith(TABLE_SUFFIXES + TAR_SUFFIXES):
+            raise SourceError(f"{shown} is a manifest or an archive. Download it first: a URL must be one picture.")
+        return _Source("url", source)
+    path = Path(source)
+    try:
+        path.stat()
+    except OSError as error:
+        shown = without_secrets(source) if "://" in source else source
+        reason = "does not exist" if isinstance(error, FileNotFoundError) else f"cannot be read: {error.strerror}"
+        raise SourceError(f"{shown} {reason}. Check the path, and that its disk is mounted.") from error
+    if path.is_dir():
+        return _Source("folder", os.path.realpath(path))
+    name = str(path.parent.resolve() / path.name)
+    if path.is_file():
+        if is_picture_name(name):
+            return _Source("picture", name)
+        if name.lower().endswith(TABLE_SUFFIXES):
+            return _Source("manifest", name)
+        if name.lower().endswith(TAR_SUFFIXES):
+            return _Source("tar", name)
+    raise SourceError(f"{source} is not a folder, a picture, a manifest (.csv, .tsv, .jsonl, .parquet) or a .tar file.")
+
+
+def _check_folder(folder: str) -> None:
+    unlisted = None
+    with closing(Seen()) as visited:
+        for found in walk(folder, visited):
+            if isinstance(found, str):
+                return
+            unlisted = unlisted or found
+    if unlisted:
+        raise SourceError(f"{unlisted.image}: {unlisted.cause}.")
+    raise SourceError(
+        f"{folder} has no pictures (JPEG, PNG, WebP, AVIF, HEIC, TIFF, GIF or BMP). "
+        "Check that it is mounted; a manifest or an archive must be named itself."
+    )
