@@ -16,8 +16,10 @@ def exif_values(image: Image.Image) -> Json:
     exif = Image.Image.getexif(image)
     if not exif:
         return {}
+    description, make, model = (_text(exif.get(t)).strip(" \0") for t in (Base.ImageDescription, Base.Make, Base.Model))
+    names_the_camera = description in (make, model, f"{make} {model}")
     values: Json = {
-        "caption": [_text(exif.get(Base.ImageDescription)), _windows_text(exif.get(Base.XPComment))],
+        "caption": ["" if names_the_camera else description, _windows_text(exif.get(Base.XPComment))],
         "title": [_windows_text(exif.get(Base.XPTitle))],
         "tags": _windows_text(exif.get(Base.XPKeywords)).split(";"),
         "creator": [_text(exif.get(Base.Artist))],

@@ -1,7 +1,9 @@
 """Opens the picture formats that we accept, reading their headers only."""
 
+import ctypes
 import io
 import warnings
+from contextlib import suppress
 from functools import cache
 
 from PIL import Image, UnidentifiedImageError
@@ -45,11 +47,14 @@ def _candidates(data: bytes) -> tuple[str, ...]:
 
 @cache
 def _set_up_pillow() -> None:
-    # Both settings exist only process-wide. Pillow refuses at twice its number, which is below real panoramas.
+    # These settings exist only process-wide. Pillow refuses at twice its number, which is below real panoramas.
     if Image.MAX_IMAGE_PIXELS is not None:
         Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS // 2)
     warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
     warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+    # libtiff prints each error that Pillow then raises. Where it is linked statically, it cannot be reached.
+    with suppress(OSError, AttributeError):
+        ctypes.CDLL(Image.core.__file__).TIFFSetErrorHandler(None)
 
 
 @cache

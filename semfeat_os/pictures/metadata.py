@@ -17,7 +17,7 @@ from semfeat_os.records import Json
 MAX_TEXT = 10_000
 MAX_TAGS = 500
 _BOILERPLATE = re.compile(
-    r"(\w+ ){0,3}digital (still )?(camera|image)( \w+)?|(sony|minolta|lead technologies inc\.?) (dsc|v[\d.]+)"
+    r"(konica )?(\w+ )?digital (still )?(camera|image)|(sony|minolta) dsc|lead technologies.*|file written by .*"
     r"|<(\w+ )?digimax.*|<samsung.*|<kenox.*|samsung( csc| camera pictures)?|exif_jpeg\w*|dcim[\\/].*|created with gimp"
     r"|(dsc|img|dscn|pict|p)[_-]?\d+(\.\w+)?|default|untitled|unknown|screenshot|my beautiful picture|[\W_]*",
     re.IGNORECASE,
