@@ -8,7 +8,7 @@ from typing import Any
 Reading = Callable[[str], Any]
 """One way to read a cell. It raises `ValueError` for a cell that is not written that way."""
 
-_MISSING = frozenset(("-", "\\n", "na", "n/a", "#n/a", "nan", "none", "null"))
+_MISSING = frozenset(("-", "\\n", "na", "n/a", "#n/a", "nan", "none", "null", "#div/0!", "#value!", "#ref!", "#num!"))
 _CODE_COLUMN = re.compile(r"(^|[ _.-])(id|sku|code|zip|postcode|phone|isbn|ean|upc|gtin|barcode|version)$")
 _SPACES = " \u00a0\u202f'’"
 _TIME = r"(?:,?[ T](?P<H>\d\d?):(?P<M>\d\d)(?::(?P<S>\d\d)(?P<f>\.\d+)?)? ?(?P<half>[AP]M)?(?P<z>Z|[+-]\d\d:\d\d)?)?"
@@ -21,7 +21,8 @@ def _truth(cell: str) -> bool:
 
 
 def _number(point: str, groups: str) -> Reading:
-    pattern = re.compile(rf"-?(0|[1-9]\d*|[1-9]\d?\d?([{groups}]\d\d\d)+)([{point}]\d+)?", re.ASCII)
+    usual = rf"(0|[1-9]\d*|[1-9]\d?\d?([{groups}]\d\d\d)+)([{point}]\d+)?"
+    pattern = re.compile(rf"-?({usual}|[1-9]([{point}]\d+)?[eE][+-]\d\d)", re.ASCII)
     plain = str.maketrans(point, ".", groups)
 
     def read(cell: str) -> int | float:
@@ -31,7 +32,7 @@ def _number(point: str, groups: str) -> Reading:
         # Longer whole numbers are codes, and would not survive a float.
         if len(digits.partition(".")[0]) > 15:
             raise ValueError(cell)
-        return float(digits) if "." in digits else int(digits)
+        return int(digits) if digits.lstrip("-").isdigit() else float(digits)
 
     return read
 

@@ -14,6 +14,7 @@ import httpcore
 import httpx
 
 from semfeat_os.errors import PictureError
+from semfeat_os.sources.urls import is_url
 
 deadline: ContextVar[float] = ContextVar("deadline")
 """The `time.monotonic()` at which this thread's download is given up."""
@@ -30,10 +31,13 @@ def transport_for(url: httpx.URL) -> httpx.BaseTransport:
     proxy = proxies.get(url.scheme) or proxies.get("all")
     if not proxy or proxy_bypass(url.netloc.decode()):
         return _transport(None)
+    proxy = proxy if "://" in proxy else f"http://{proxy}"
+    if not is_url(proxy):
+        raise PictureError("only http(s) proxies can be used; set HTTPS_PROXY and HTTP_PROXY to one, or NO_PROXY")
     # The proxy makes the connection, so this is the most that can be checked; it may know names that we do not.
     with suppress(socket.gaierror):
         _permitted_addresses(url.raw_host.decode(), url.port)
-    return _transport(proxy if "://" in proxy else f"http://{proxy}")
+    return _transport(proxy)
 
 
 def _permitted_addresses(host: str, port: int | None) -> list[str]:

@@ -13,6 +13,7 @@ from semfeat_os.sources.cells import ColumnType
 from semfeat_os.sources.rows import HEADER_ROWS, Row, folded, require_columns
 
 _DELIMITERS = ",;\t|"
+_HEADER_CHARACTERS = 100_000
 _log = logging.getLogger(__name__)
 
 
@@ -43,7 +44,7 @@ def delimited_rows(path: Path, required: Sequence[str], named: tuple[str, ...], 
 def _find_header(path: Path, required: Sequence[str], named: tuple[str, ...]) -> _Header:
     """The first row with the most of the wanted columns, under the separator that splits it furthest."""
     with path.open(encoding="utf-8-sig", newline="") as file:
-        start = file.read(csv.field_size_limit())
+        start = file.read(_HEADER_CHARACTERS)
     if "\0" in start:
         raise SourceError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".')
     needed, spellings = set(map(folded, required)), {folded(name): name for name in named}
