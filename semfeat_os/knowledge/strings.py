@@ -29,6 +29,9 @@ class StringsBuilder:
         self._data = bytearray()
         self._offsets = array("q", [0])
 
+    def __len__(self) -> int:
+        return len(self._offsets) - 1
+
     def append(self, text: str) -> None:
         self._data += text.encode()
         self._offsets.append(len(self._data))
