@@ -9,12 +9,15 @@ from semfeat_os.knowledge.wordnet_files import WordNet
 from semfeat_os.vocabulary.entries import Concept
 from semfeat_os.vocabulary.phrases import named_parts
 
+_KEYWORD_ZIPF = 2.5
+"""Part of a name ("oak" in "red oak") is a keyword only if it is at least this common."""
+
 
 def with_broader(concepts: dict[str, Concept], wordnet: WordNet) -> Iterator[Concept]:
     """The concepts, with `broader` grown from what the word lists say to all that follows from it and from WordNet."""
-    nouns = {c.synset: c.name for c in reversed(concepts.values()) if c.synset and c.kind in ("thing", "scene")}
     keywords = _keywords(concepts, wordnet)
-    common = [concept for concept in concepts.values() if concept.zipf >= 2.5 and concept.kind != "phrase"]
+    common = [concept for concept in concepts.values() if concept.zipf >= _KEYWORD_ZIPF and concept.kind != "phrase"]
+    nouns = {c.synset: c.name for c in reversed(common) if c.synset and c.kind in ("thing", "scene")}
     part_names = {synonym: c.name for c in common for synonym in c.synonyms} | {c.name: c.name for c in common}
     exceptions = [Entry.parse(text) for text in read_sections("wordlists/selection")["not broader"]]
 

@@ -37,13 +37,10 @@ def build_vocabulary(wordnet_folder: Path = DEFAULT_FOLDER) -> list[Concept]:
     primates = primate_synsets(wordnet)
     finished = []
     for concept in with_broader(concepts, wordnet):
-        inherited = (
-            nouns.synonyms(concept.name, concept.synset)
-            if concept.synset and concept.kind in ("thing", "scene")
-            else []
-        )
-        synonyms = tuple(name for name in dict.fromkeys([*concept.synonyms, *inherited]) if name not in concepts)
         primate = concept.synset in primates or is_primate_name(concept.name)
-        synonyms = tuple(name for name in synonyms if primate or not is_primate_name(name))
+        names = dict.fromkeys(concept.synonyms)
+        if concept.synset and concept.kind in ("thing", "scene"):
+            names |= dict.fromkeys(nouns.synonyms(concept.name, concept.synset))
+        synonyms = tuple(name for name in names if name not in concepts and (primate or not is_primate_name(name)))
         finished.append(replace(concept, synonyms=synonyms, primate=primate))
     return sorted(finished, key=lambda concept: concept.name)
