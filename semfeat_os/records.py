@@ -45,6 +45,10 @@ class Failure:
     cause: str
     fields: Json = field(default_factory=dict)
 
+    @classmethod
+    def of(cls, record: Record, cause: str) -> "Failure":
+        return cls(record.id, record.picture.location, cause, record.fields)
+
 
 @dataclass(slots=True)
 class Summary:

@@ -1,12 +1,17 @@
-"""Where the tool keeps things on disk."""
+"""What the tool takes from this machine: its folders and its cores."""
 
 import os
+import uuid
 from pathlib import Path
 
 import platformdirs
 
 DEFAULT_INDEX = "photos"
 PACKAGE_DATA = Path(__file__).parent / "data"
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def data_dir() -> Path:
@@ -22,6 +27,22 @@ def cache_dir() -> Path:
 
 
 def templates_dir() -> Path:
-    """`index_templates/`, which is inside the package in a wheel and beside it in a checkout."""
-    packaged = Path(__file__).parent / "index_templates"
-    return packaged if packaged.is_dir() else Path(__file__).parent.parent / "index_templates"
+    return _bundled("index_templates")
+
+
+def sample_dir() -> Path:
+    return _bundled("ingest/sample")
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """A reader sees the old file or the new one, never a part."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    unfinished = path.with_name(f"{path.name}.{uuid.uuid4().hex}")
+    unfinished.write_bytes(data)
+    unfinished.replace(path)
+
+
+def _bundled(folder: str) -> Path:
+    """A folder that is inside the package in a wheel, and beside it in a checkout."""
+    package = Path(__file__).parent
+    return package / folder if (package / folder).is_dir() else package.parent / folder

@@ -1,16 +1,22 @@
-"""Fixtures for every test: a private home folder, a real OpenSearch, fresh index names and the shared data."""
+"""Fixtures for every test: a private home folder, a real OpenSearch, real models, indexes and the shared data."""
 
 import os
 import shutil
+import subprocess
+import sys
 import tempfile
 import uuid
 from pathlib import Path
 
 import pytest
 
+from semfeat_os.api.index import PictureIndex
+from semfeat_os.api.ingesting import IngestOptions
+from semfeat_os.api.models import Models
 from semfeat_os.cluster.connection import Cluster, ConnectionOptions, path
 from semfeat_os.cluster.node import PINNED, LocalNode
-from semfeat_os.settings import cache_dir
+from semfeat_os.indexing.creation import IndexChoices
+from semfeat_os.settings import cache_dir, sample_dir
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
@@ -62,3 +68,60 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip(f"the evaluation data is not at {folder}")
     return folder
+
+
+@pytest.fixture(scope="session")
+def models(semfeat_home):
+    return Models("cpu")
+
+
+@pytest.fixture(scope="session")
+def fast():
+    """Options for an ingest with the quicker preset."""
+    return IngestOptions(IndexChoices(model="fast"))
+
+
+@pytest.fixture
+def photos(cluster, index, models):
+    """An index that does not exist yet."""
+    return PictureIndex(cluster, index, models)
+
+
+@pytest.fixture(scope="session")
+def sample():
+    return sample_dir()
+
+
+@pytest.fixture(scope="session")
+def sample_index(cluster, models, sample):
+    """The sample collection with the default model, for tests that only read."""
+    photos = PictureIndex(cluster, f"test-sample-{uuid.uuid4().hex[:8]}", models)
+    photos.ingest(sample)
+    yield photos
+    cluster.request("DELETE", path(photos.name))
+
+
+@pytest.fixture
+def semfeat(cluster, tmp_path):
+    """Runs the real command in `tmp_path`, against the test cluster, and checks its exit status."""
+
+    def run(*arguments, status=0, **environment):
+        done = subprocess.run(
+            [sys.executable, "-m", "semfeat_os", *map(str, arguments)],
+            cwd=tmp_path,
+            env=os.environ | {"SEMFEAT_URL": cluster.url} | environment,
+            capture_output=True,
+            text=True,
+            timeout=600,
+        )
+        assert done.returncode == status, done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    return run
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "cluster" in item.fixturenames:
+            item.add_marker(pytest.mark.cluster)

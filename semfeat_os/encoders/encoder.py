@@ -6,6 +6,7 @@ import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,15 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from semfeat_os.encoders.checkpoints import Checkpoint
-from semfeat_os.encoders.engine import Runner, cores, stored_graph, weight_limit
+from semfeat_os.encoders.engine import Runner, stored_graph, weight_limit
 from semfeat_os.encoders.preprocessing import Framing, Tokenizer
 from semfeat_os.encoders.presets import PRESETS, canonical_name
-from semfeat_os.errors import ModelError
+from semfeat_os.errors import ModelError, PictureError
+from semfeat_os.pictures.decode import decode
 from semfeat_os.records import Progress, no_progress
+from semfeat_os.settings import cores
+from semfeat_os.sources.files import FilePicture
+from semfeat_os.sources.options import SourceOptions
 
 CONVERSION = 1
 """Part of the cached graphs' names. Raise it when the towers or their calibration change."""
@@ -57,7 +62,7 @@ class Encoder:
         preset = PRESETS.get(self.checkpoint.name)
         batch = _ACCELERATOR_BATCH if self.device != "cpu" else preset.batch if preset else 4
         runner = self._once("many pictures", lambda: self._image_runner(batch, self.threads))
-        padded = [*pixels, *pixels[-1:] * (-len(pixels) % batch)]
+        padded = [*pixels, *[pixels[-1]] * (-len(pixels) % batch)]
         rows = [runner(np.stack(padded[start : start + batch]))[0] for start in range(0, len(padded), batch)]
         return _unit(np.concatenate(rows)[: len(pixels)])
 
@@ -65,6 +70,16 @@ class Encoder:
         """(d,) for one RGB picture. For latency: a call uses every core."""
         runner = self._once("one picture", lambda: self._image_runner(1, 1))
         return _unit(runner(np.stack([self.framing.pixels(image)]))[0])[0]
+
+    def encode_picture(self, picture: bytes | str | Path) -> NDArray[np.float32]:
+        """`encode_image` for a file or its bytes."""
+        try:
+            data = (
+                picture if isinstance(picture, bytes) else FilePicture(str(picture), SourceOptions().max_bytes).read()
+            )
+            return self.encode_image(decode(data, self.framing.side))
+        except PictureError as error:
+            raise PictureError(f"{'The picture' if isinstance(picture, bytes) else picture}: {error}.") from error
 
     def encode_texts(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """(n, d). Text past the model's context is ignored."""

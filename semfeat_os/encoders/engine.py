@@ -1,6 +1,5 @@
 """OpenVINO, imported without its telemetry, and compiled models that any thread may call."""
 
-import os
 import sys
 import tempfile
 import threading
@@ -13,17 +12,15 @@ import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
 
+from semfeat_os.settings import cores
+
 # Importing openvino sends a usage event, unless its telemetry package cannot be imported: then it takes its own stub.
 sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
 
-import openvino as ov
-import openvino.opset13 as op
+import openvino as ov  # noqa: E402
+import openvino.opset13 as op  # noqa: E402
 
-__all__ = ["Runner", "cores", "op", "ov", "stored_graph", "weight_limit"]
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+__all__ = ["Runner", "op", "ov", "stored_graph", "weight_limit"]
 
 
 @cache

@@ -25,8 +25,8 @@ def int8_constant(integers: Any, scales: Floats) -> Node:
     return op.multiply(op.convert(op.constant(integers), np.float32), floats(scales))
 
 
-def tokens_between(x: Node, start: int, stop: int) -> Node:
-    return op.slice(x, ints(start), ints(stop), ints(1), ints(1))
+def first_token(x: Node) -> Node:
+    return op.slice(x, ints(0), ints(1), ints(1), ints(1))
 
 
 def affine(x: Node, weights: Floats, bias: Floats) -> Node:
@@ -71,13 +71,13 @@ class Layers:
     def attention(self, x: Node, block: int, bias: Node | None, first_only: bool = False) -> Node:
         name = f"blocks.{block}.attn"
         weights, shift = self.pair(f"{name}.qkv")
-        scale = np.repeat(np.float32([HEAD_WIDTH**-0.5, 1, 1]), len(shift) // 3)
+        scale = np.repeat(np.array([HEAD_WIDTH**-0.5, 1, 1], np.float32), len(shift) // 3)
         joint = self.linear(
             self.norm(x, f"blocks.{block}.norm1"), f"{name}.qkv", weights * scale[:, None], shift * scale
         )
         query, key, value = op.split(joint, 2, 3).outputs()
         if first_only:
-            x, query = tokens_between(x, 0, 1), tokens_between(query, 0, 1)
+            x, query = first_token(x), first_token(query)
         return op.add(x, self.linear(attend(query, key, value, bias), f"{name}.proj", *self.pair(f"{name}.proj")))
 
     def feed_forward(self, x: Node, block: int) -> Node:

@@ -1,6 +1,6 @@
 """Model names: the two presets, and the spellings of any other open_clip model."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 DEFAULT_MODEL = "best"
@@ -13,13 +13,11 @@ class Preset:
     repository: str
     batch: int
     """Pictures per inference call: enough tokens to amortise reading the weights, few enough to stay in cache."""
-    merges: dict[int, int] = field(default_factory=dict)
-    """How many tokens are merged away in which block."""
 
 
 PRESETS = {
     "best": Preset("timm/ViT-B-16-SigLIP2", batch=2),
-    "fast": Preset("timm/vit_base_patch32_clip_224.openai", batch=8, merges={6: 12, 8: 10}),
+    "fast": Preset("timm/vit_base_patch32_clip_224.openai", batch=8),
 }
 
 

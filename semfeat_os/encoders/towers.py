@@ -1,6 +1,7 @@
 """The presets' image and text towers as OpenVINO graphs. Building them needs no torch and a few seconds."""
 
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,9 +20,7 @@ from semfeat_os.encoders.layers import (
     floats,
     ints,
 )
-from semfeat_os.encoders.merging import merge_tokens
 from semfeat_os.encoders.preprocessing import Framing
-from semfeat_os.encoders.presets import PRESETS
 from semfeat_os.encoders.quantization import Floats
 from semfeat_os.settings import PACKAGE_DATA
 
@@ -67,7 +66,7 @@ class _Tower(Mapping[str, Floats]):
             return file.get_slice(self._keys[name])[start:stop]
 
 
-def ranges_path(preset: str) -> Any:
+def ranges_path(preset: str) -> Path:
     return PACKAGE_DATA / f"ranges-{preset}.npz"
 
 
@@ -110,15 +109,9 @@ def _image_tower(checkpoint: Checkpoint, layers: Layers) -> tuple[Node, Node]:
         positions[0] += token
         x = _patches(pixels, framing, weights["conv1.weight"], np.zeros_like(token))
         x = layers.norm(op.add(op.pad(x, ints(0, 1, 0), ints(0, 0, 0), "constant"), floats(positions)), "ln_pre")
-    length, bias = len(positions), None
-    sizes = op.broadcast(floats(1), op.shape_of(op.reduce_sum(x, ints(2), True)))
     for block in range(_BLOCKS):
-        x = layers.attention(x, block, bias, first_only=not siglip and block == _BLOCKS - 1)
-        if count := PRESETS[checkpoint.name].merges.get(block):
-            x, sizes = merge_tokens(x, sizes, length, count)
-            length -= count
-            bias = op.reshape(op.log(sizes), ints(0, 1, 1, length), True)
-        x = layers.feed_forward(x, block)
+        # CLIP reads only the class token, so its last block has no need to update the others.
+        x = layers.feed_forward(layers.attention(x, block, None, first_only=not siglip and block == _BLOCKS - 1), block)
     if siglip:
         x = _attention_pool(layers.norm(x, "norm"), layers)
     else:
@@ -132,8 +125,8 @@ def _patches(pixels: Node, framing: Framing, kernel: Floats, bias: Floats) -> No
     grid = framing.side // size
     rows = op.transpose(op.reshape(pixels, ints(-1, grid, size, grid, size * 3), False), ints(0, 1, 3, 2, 4))
     flat = op.convert(op.reshape(rows, ints(-1, grid * grid, size * size * 3), False), np.float32)
-    kernel = kernel.transpose(0, 2, 3, 1) / np.float32(framing.std)
-    shift = (kernel * (128 / 255 - np.float32(framing.mean))).sum(axis=(1, 2, 3))
+    kernel = kernel.transpose(0, 2, 3, 1) / np.array(framing.std)
+    shift = (kernel * (128 / 255 - np.array(framing.mean))).sum(axis=(1, 2, 3))
     return affine(op.subtract(flat, floats(128)), kernel.reshape(len(kernel), -1) / 255, bias + shift)
 
 

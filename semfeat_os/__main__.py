@@ -1,0 +1,3 @@
+from semfeat_os.cli.main import main
+
+main()

@@ -1,0 +1,90 @@
+"""The object that the CLI, the HTTP service and Python programs all work through."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from semfeat_os.api.models import Models
+from semfeat_os.cluster.connection import Cluster
+from semfeat_os.cluster.options import ConnectionOptions
+from semfeat_os.indexing.status import Status, read_status
+from semfeat_os.records import Json, Progress, Summary, no_progress
+from semfeat_os.schema.stored import StoredIndex
+from semfeat_os.search.hits import Results
+from semfeat_os.search.query import Query
+from semfeat_os.search.searcher import Search
+from semfeat_os.settings import DEFAULT_INDEX
+
+if TYPE_CHECKING:
+    from semfeat_os.api.ingesting import IngestOptions
+    from semfeat_os.encoders.encoder import Encoder
+
+_FRESH_SECONDS = 2.0
+
+
+class PictureIndex:
+    """An index or alias in a cluster. It need not exist before `ingest`. Safe to share between threads."""
+
+    def __init__(self, cluster: Cluster, name: str, models: Models, progress: Progress = no_progress) -> None:
+        self.cluster = cluster
+        self.name = name
+        self.models = models
+        self.progress = progress
+        self._opened: tuple[float, StoredIndex] | None = None
+
+    @classmethod
+    def connect(
+        cls,
+        name: str = DEFAULT_INDEX,
+        url: str | ConnectionOptions | None = None,
+        device: str = "auto",
+        threads: int | None = None,
+        progress: Progress = no_progress,
+    ) -> "PictureIndex":
+        """With no `url`, the local node is used, and installed and started if need be."""
+        options = url if isinstance(url, ConnectionOptions) else ConnectionOptions(url)
+        return cls(Cluster.connect(options, progress), name, Models(device, threads, progress), progress)
+
+    def stored(self, fresh: bool = False) -> StoredIndex:
+        """The index's mappings, settings and bank. Changes by other clients are seen within two seconds."""
+        opened = self._opened
+        if fresh or opened is None or time.monotonic() - opened[0] > _FRESH_SECONDS:
+            opened = self._opened = time.monotonic(), StoredIndex.open(self.cluster, self.name)
+        return opened[1]
+
+    def encoder(self) -> "Encoder":
+        """The index's own model."""
+        return self.models.of(self.stored())
+
+    def ingest(self, sources: str | Path | Sequence[str | Path], options: "IngestOptions | None" = None) -> Summary:
+        """Adds or updates the pictures in folders, files, manifests, archives and URLs."""
+        from semfeat_os.api.ingesting import IngestOptions, ingest
+
+        try:
+            listed = [sources] if isinstance(sources, str | Path) else sources
+            return ingest(self.cluster, self.name, self.models, listed, options or IngestOptions(), self.progress)
+        finally:
+            self._opened = None
+
+    def search(self, query: str | Query) -> Results:
+        return self._plan(query).run()
+
+    def query_body(self, query: str | Query) -> Json:
+        """The body that `search` sends, for any HTTP client to send itself."""
+        return self._plan(query).body
+
+    def concept_clause(self, query: str | Query) -> Json:
+        """The query's concept part as one clause, to put into a query of your own."""
+        return self._plan(query).clause
+
+    def suggest(self, prefix: str, limit: int = 10) -> list[str]:
+        """The concepts that complete `prefix`, the most common first."""
+        return self.stored().bank.lexicon.suggest(prefix, limit)
+
+    def status(self) -> Status:
+        return read_status(self.stored(fresh=True))
+
+    def _plan(self, query: str | Query) -> Search:
+        stored = self.stored()
+        return Search(stored, Query(query) if isinstance(query, str) else query, lambda: self.models.of(stored))

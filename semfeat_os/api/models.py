@@ -1,0 +1,37 @@
+"""Loading each model once, and only when it is needed."""
+
+import threading
+from typing import TYPE_CHECKING
+
+from semfeat_os.encoders.presets import canonical_name
+from semfeat_os.records import Progress, no_progress
+from semfeat_os.schema.stored import StoredIndex
+
+if TYPE_CHECKING:
+    from semfeat_os.encoders.encoder import Encoder
+
+
+class Models:
+    """`device` is `auto`, `cpu`, `cuda`, `cuda:N` or `mps`. `threads` defaults to the number of cores."""
+
+    def __init__(self, device: str = "auto", threads: int | None = None, progress: Progress = no_progress) -> None:
+        self.device = device
+        self.threads = threads
+        self._progress = progress
+        self._encoders: dict[str, Encoder] = {}
+        self._loading = threading.Lock()
+
+    def named(self, model: str) -> "Encoder":
+        with self._loading:
+            if model not in self._encoders:
+                from semfeat_os.encoders.encoder import Encoder
+
+                self._encoders[model] = Encoder.from_name(
+                    canonical_name(model), self.device, self.threads, self._progress
+                )
+            return self._encoders[model]
+
+    def of(self, stored: StoredIndex) -> "Encoder":
+        encoder = self.named(stored.settings.model)
+        stored.check_model(encoder.checkpoint.name, encoder.checkpoint.identity)
+        return encoder

@@ -1,0 +1,5 @@
+"""`semfeat concepts`."""
+
+from semfeat_os.cli.options import group
+
+app = group("")

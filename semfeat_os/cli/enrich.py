@@ -1,0 +1,5 @@
+"""`semfeat enrich`."""
+
+from semfeat_os.cli.options import group
+
+app = group("")

@@ -1,0 +1,157 @@
+"""`semfeat search` and `semfeat evaluate`."""
+
+from dataclasses import asdict, dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from semfeat_os.cli.options import AsJson, Target, group, grouped
+from semfeat_os.cli.output import note, progress, safe, show, show_json
+from semfeat_os.errors import UsageError
+from semfeat_os.search.query import Query
+
+if TYPE_CHECKING:
+    from semfeat_os.search.hits import Results
+
+app = group("")
+Many = list[str] | None
+
+
+@dataclass(frozen=True)
+class Asking:
+    image: Annotated[list[Path] | None, typer.Option(help="An example picture. Repeatable.")] = None
+    like: Annotated[Many, typer.Option(help="The id of an example record. Repeatable.")] = None
+    concept: Annotated[Many, typer.Option(help="NAME or NAME=WEIGHT. Repeatable.")] = None
+    topic: Annotated[str | None, typer.Option(help="A trained topic.")] = None
+    facet: Annotated[Many, typer.Option(help="Count labels, gist, topics or a field of yours. Repeatable.")] = None
+    offset: Annotated[int, typer.Option(help="Hits to skip.")] = 0
+    all_: Annotated[bool, typer.Option("--all", help="Rank everything, weak guesses too.")] = False
+
+
+@dataclass(frozen=True)
+class Ranking:
+    not_: Annotated[Many, typer.Option("--not", help="A concept that hits must not show. Repeatable.")] = None
+    filter_: Annotated[Many, typer.Option("--filter", help="FIELD=VALUE, or with !=, <, <=, >, >=. Repeatable.")] = None
+    image_weight: Annotated[float, typer.Option(help="From 0 (the record's text alone) to 1 (its picture alone).")] = (
+        0.5
+    )
+    window: Annotated[int | None, typer.Option(help="Candidates to rescore, and the deepest hit. Default: 200.")] = None
+    no_rescore: Annotated[bool, typer.Option("--no-rescore", help="Send the pure boolean query.")] = False
+
+    def query(self, k: int) -> Query:
+        return Query(
+            exclude=self.not_ or (),
+            filters=self.filter_ or (),
+            image_weight=self.image_weight,
+            k=k,
+            window=self.window,
+            rescore=not self.no_rescore,
+        )
+
+
+@app.command()
+@grouped
+def search(
+    asking: Asking,
+    ranking: Ranking,
+    target: Target,
+    text: Annotated[Many, typer.Argument(help="Words or a sentence.")] = None,
+    k: Annotated[int, typer.Option("-k", help="How many hits.")] = 10,
+    as_json: AsJson = False,
+    show_query: Annotated[bool, typer.Option("--show-query", help="Print the request body only.")] = False,
+    show_clause: Annotated[bool, typer.Option("--show-clause", help="Print the concept clause only.")] = False,
+    queries: Annotated[Path | None, typer.Option(help="A file of queries, answered as a TREC run.")] = None,
+) -> None:
+    """Find pictures by words, examples or both, and say why each matched."""
+    query = _query(" ".join(text or ()), asking, ranking.query(k))
+    asked = bool(query.text.strip() or query.images or query.like or query.concepts or query.topic)
+    if queries:
+        if asked:
+            raise UsageError("--queries takes its words and examples from the file. Give no others.")
+        _batch(target, queries, query)
+    elif not (asked or query.filters or query.facets):
+        raise UsageError("The query is empty. Give words, --image FILE, --like ID, --concept NAME or --filter.")
+    elif show_query:
+        show_json(target.open().query_body(query))
+    elif show_clause:
+        show_json(target.open().concept_clause(query))
+    else:
+        (_print_json if as_json else _print_results)(target.open().search(query), query)
+
+
+@app.command()
+@grouped
+def evaluate(
+    queries: Annotated[Path, typer.Argument(help="A table of queries: id, and text, like or image.")],
+    qrels: Annotated[Path, typer.Argument(help="Relevance judgements in TREC format.")],
+    ranking: Ranking,
+    target: Target,
+    k: Annotated[int, typer.Option("-k", help="How deep to judge.")] = 100,
+    as_json: AsJson = False,
+) -> None:
+    """Measure MAP, P@10 and nDCG on your own queries and judgements."""
+    from semfeat_os.evaluation.metrics import measure
+    from semfeat_os.evaluation.runs import read_qrels, read_queries, run_queries
+
+    batch, judgements = read_queries(queries, ranking.query(k)), read_qrels(qrels)
+    scores = measure(dict(run_queries(target.open().search, batch, progress)), judgements, k)
+    if as_json:
+        show_json(scores)
+    else:
+        show("\n".join(f"{name:<10} {value:.4g}" for name, value in scores.items()))
+
+
+def _query(text: str, asking: Asking, base: Query) -> Query:
+    return replace(
+        base,
+        text=text,
+        images=asking.image or (),
+        like=asking.like or (),
+        concepts=dict(map(_weighted, asking.concept or ())),
+        topic=asking.topic,
+        facets=asking.facet or (),
+        offset=asking.offset,
+        cutoff=not asking.all_,
+    )
+
+
+def _weighted(text: str) -> tuple[str, float]:
+    name, _, weight = text.partition("=")
+    try:
+        return name, float(weight or 1)
+    except ValueError:
+        raise UsageError(f"--concept takes NAME or NAME=WEIGHT, and {weight!r} is not a number.") from None
+
+
+def _batch(target: Target, queries: Path, base: Query) -> None:
+    from semfeat_os.evaluation.runs import read_queries, run_queries, trec_lines
+
+    batch = read_queries(queries, base)
+    for id_, ranking in run_queries(target.open().search, batch, progress):
+        if ranking:
+            show("\n".join(trec_lines(id_, ranking)))
+
+
+def _print_json(results: "Results", query: Query) -> None:
+    hits = [{name: value for name, value in asdict(hit).items() if name != "thumbnail"} for hit in results]
+    show_json({"hits": hits, "facets": results.facets} if query.facets else hits)
+
+
+def _print_results(results: "Results", query: Query) -> None:
+    if not results.hits:
+        note("Nothing found." + (" Add --all to see the closest guesses." if query.cutoff and not query.offset else ""))
+    for rank, hit in enumerate(results, query.offset + 1):
+        show(safe(f"{rank:>3}. {hit.score:6.2f}  {hit.id}"))
+        reasons = {
+            "shows": ", ".join(hit.labels),
+            "concepts": ", ".join(f"{name} {score:.2f}" for name, score in islice(hit.concepts.items(), 5)),
+            "words": ", ".join(f"{name} {score:.2f}" for name, score in islice(hit.words.items(), 5)),
+            "similarity": f"{hit.similarity:.2f}" if hit.similarity else "",
+        }
+        for name, reason in reasons.items():
+            if reason:
+                show(safe(f"{'':13}{name}: {reason}"))
+    for name, counts in results.facets.items():
+        show(safe(f"{name}: " + ", ".join(f"{value} ({count})" for value, count in counts.items())))

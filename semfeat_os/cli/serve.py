@@ -1,0 +1,5 @@
+"""`semfeat serve`."""
+
+from semfeat_os.cli.options import group
+
+app = group("")

@@ -1,0 +1,131 @@
+"""A concept bank: one linear model for each concept, over a model's embeddings (Ginsca and others, 2015, eq. 2)."""
+
+import hashlib
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import orjson
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from semfeat_os.concepts.frame import Floats, Frame, unit
+from semfeat_os.concepts.lexicon import Lexicon
+from semfeat_os.encoders.quantization import quantize_rows
+from semfeat_os.errors import FormatError
+from semfeat_os.vocabulary.entries import Concept
+
+FORMAT = 1
+_MAGIC = b"semfeat-bank"
+_ARRAYS = ("integers", "scales", "biases", "lengths")
+
+
+@dataclass(frozen=True)
+class Bank:
+    """Immutable. A concept's score is `(integers * scales) @ frame.place_images(x) + biases`, row by row."""
+
+    model: str
+    """The identity of the model whose embeddings it takes."""
+    frame: Frame
+    lexicon: Lexicon
+    integers: NDArray[np.int8]
+    scales: Floats
+    """(n, 1)"""
+    biases: Floats
+    lengths: Floats
+    """(n,) The length of a name's whitened embedding before it was normalised. Zero for a learned concept."""
+
+    @classmethod
+    def from_texts(cls, model: str, frame: Frame, concepts: Sequence[Concept], embeddings: Floats) -> "Bank":
+        """Concepts that are known by their names alone, from the (n, d) embeddings of their prompts."""
+        placed = frame.place_texts(embeddings)
+        bank = cls.from_models(model, frame, concepts, unit(placed), np.zeros(len(concepts), np.float32))
+        return replace(bank, lengths=np.linalg.norm(placed, axis=1).astype(np.float32))
+
+    @classmethod
+    def from_models(
+        cls, model: str, frame: Frame, concepts: Sequence[Concept], weights: Floats, biases: Floats
+    ) -> "Bank":
+        """Learned concepts, from (n, d) weights and (n,) biases over `frame.place_images`."""
+        lengths = np.zeros(len(concepts), np.float32)
+        return cls(
+            model, frame, Lexicon.from_concepts(concepts), *quantize_rows(weights), biases.astype(np.float32), lengths
+        )
+
+    def __len__(self) -> int:
+        return len(self.lexicon)
+
+    def plus(self, other: "Bank") -> "Bank":
+        """This bank followed by another on the same frame. No concept's score changes."""
+        columns = {name: column + other.lexicon.columns[name] for name, column in self.lexicon.columns.items()}
+        arrays = (np.concatenate([getattr(self, name), getattr(other, name)]) for name in _ARRAYS)
+        return Bank(self.model, self.frame, Lexicon(columns), *arrays)
+
+    def without(self, names: Collection[str]) -> "Bank":
+        unwanted = set(names)
+        kept = [at for at, name in enumerate(self.lexicon.names) if name not in unwanted]
+        columns = {name: [column[at] for at in kept] for name, column in self.lexicon.columns.items()}
+        return Bank(self.model, self.frame, Lexicon(columns), *(getattr(self, name)[kept] for name in _ARRAYS))
+
+    @cached_property
+    def weights(self) -> Floats:
+        """(n, d)"""
+        return self.integers * self.scales
+
+    def scores(self, embeddings: Floats) -> Floats:
+        """(m, n) raw scores for (m, d) picture embeddings."""
+        return self.frame.place_images(embeddings) @ self.weights.T + self.biases
+
+    def centred_texts(self, positions: NDArray[np.intp]) -> Floats:
+        """The names' own embeddings less the text mean, so that a search for a name needs no model."""
+        return (self.weights[positions] * self.lengths[positions, None]) @ self.frame.colouring
+
+    @cached_property
+    def encoded(self) -> bytes:
+        """The stored form: one line with the format and a checksum, then safetensors."""
+        header = orjson.dumps({"model": self.model, "concepts": self.lexicon.columns})
+        arrays = {name: getattr(self, name) for name in _ARRAYS} | {"header": np.frombuffer(header, np.uint8)}
+        arrays |= {
+            field.name: np.ascontiguousarray(getattr(self.frame, field.name), np.float32) for field in fields(Frame)
+        }
+        payload = safetensors.numpy.save(arrays)
+        return b"%s %d %s\n%s" % (_MAGIC, FORMAT, _checksum(payload).encode(), payload)
+
+    @cached_property
+    def identity(self) -> str:
+        return stated_identity(self.encoded)
+
+    @classmethod
+    def from_bytes(cls, data: bytes, origin: str) -> "Bank":
+        line, _, payload = data.partition(b"\n")
+        words = line.split()
+        if len(words) != 3 or words[0] != _MAGIC:
+            raise FormatError(f"{origin} is not a concept bank.")
+        if words[1] != b"%d" % FORMAT:
+            raise FormatError(f"{origin} is a concept bank from a later release. Upgrade semfeat-os to open it.")
+        if _checksum(payload).encode() != words[2]:
+            raise FormatError(f"{origin} is damaged: its checksum does not match. Restore it from a copy.")
+        arrays = safetensors.numpy.load(payload)
+        header = orjson.loads(arrays["header"].tobytes())
+        frame = Frame(**{field.name: arrays[field.name] for field in fields(Frame)})
+        bank = cls(header["model"], frame, Lexicon(header["concepts"]), *(arrays[name] for name in _ARRAYS))
+        vars(bank)["encoded"] = data
+        return bank
+
+    @classmethod
+    def from_file(cls, path: Path) -> "Bank":
+        try:
+            return cls.from_bytes(path.read_bytes(), str(path))
+        except OSError as error:
+            raise FormatError(f"The concept bank {path} cannot be read: {error.strerror}.") from error
+
+
+def stated_identity(start: bytes) -> str:
+    """A bank's identity, from the first hundred or more bytes of its stored form."""
+    return start[:100].partition(b"\n")[0].rpartition(b" ")[2].decode(errors="replace")
+
+
+def _checksum(payload: bytes) -> str:
+    return hashlib.sha256(payload).hexdigest()[:16]

@@ -1,0 +1,78 @@
+"""The names of a bank's concepts, and finding a concept by any of its spellings."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from semfeat_os.knowledge.plurals import singular_forms
+from semfeat_os.vocabulary.entries import Concept
+
+
+def plain(phrase: str) -> str:
+    """Lower-case words with single spaces, so that "T-Shirt" and "t shirt" are one name."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub("['’]", "", phrase.casefold())))
+
+
+class Lexicon:
+    """Concepts by position. They are kept in columns, which load many times faster than objects."""
+
+    def __init__(self, columns: dict[str, list[Any]]) -> None:
+        self.columns = columns
+        self.names: list[str] = columns["name"]
+
+    @classmethod
+    def from_concepts(cls, concepts: Iterable[Concept]) -> "Lexicon":
+        listed = list(concepts)
+        return cls({field.name: [getattr(concept, field.name) for concept in listed] for field in fields(Concept)})
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __getitem__(self, position: int) -> Concept:
+        values: dict[str, Any] = {name: column[position] for name, column in self.columns.items()}
+        values.update(synonyms=tuple(values["synonyms"]), broader=tuple(values["broader"]))
+        return Concept(**values)
+
+    def __iter__(self) -> Iterator[Concept]:
+        return (self[position] for position in range(len(self)))
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.names)}
+
+    @cached_property
+    def _spellings(self) -> dict[str, int]:
+        synonyms = {plain(name): at for at, names in enumerate(self.columns["synonyms"]) for name in names}
+        return synonyms | {plain(name): at for at, name in enumerate(self.names)}
+
+    def find(self, phrase: str) -> int | None:
+        """The concept that a name or synonym means, in the singular or plural and in any letter case."""
+        if phrase in self.positions:
+            return self.positions[phrase]
+        words = plain(phrase)
+        return next(
+            (self._spellings[form] for form in [words, *singular_forms(words)] if form in self._spellings), None
+        )
+
+    def suggest(self, prefix: str, limit: int = 10) -> list[str]:
+        """Names that complete `prefix`, or have a synonym that does, the most common first."""
+        start = plain(prefix)
+        found = {at for spelling, at in self._spellings.items() if spelling.startswith(start)} if start else set()
+        zipf, exact = self.columns["zipf"], self.find(prefix)
+        ranked = sorted(found, key=lambda at: (at != exact, not plain(self.names[at]).startswith(start), -zipf[at], at))
+        return [self.names[at] for at in ranked[:limit]]
+
+    @cached_property
+    def primates(self) -> NDArray[np.intp]:
+        return np.flatnonzero(self.columns["primate"])
+
+    @cached_property
+    def broader(self) -> list[list[int]]:
+        """Each concept's broader concepts that are in this lexicon."""
+        at = self.positions
+        return [[at[name] for name in names if name in at] for names in self.columns["broader"]]

@@ -1,0 +1,131 @@
+"""A picture's sparse Semfeat vector (Ginsca and others, 2015, eq. 5), and the keywords that follow from it."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from semfeat_os.concepts.bank import Bank
+from semfeat_os.concepts.frame import Floats, unit
+
+DEFAULT_K = 96
+WEIGHT_SCALE = 250
+"""Weights are whole numbers up to this, which `rank_features` stores exactly."""
+LEARNED_LABEL = 0.3
+"""The score at which a learned concept is more likely present than not."""
+
+_FLOOR_SHARE = 0.2
+_VOTERS = 48
+_SHARPNESS = 30.0
+_ABSTAIN = 0.25
+_LABEL_SHARE = 0.2
+_PERSON_SHARE = 0.03
+_PRIMATE_SHARE = 0.4
+_HUB_NEIGHBOURS = 32
+_USUAL_HUBNESS = 2.0
+
+
+@dataclass(frozen=True, slots=True)
+class Semfeat:
+    terms: dict[str, int]
+    """The top K concepts, heaviest first. The weights have length `WEIGHT_SCALE`."""
+    labels: dict[str, float]
+    """The concepts that a person would accept as keywords, with their confidence in 0..1, surest first."""
+    votes: dict[str, float]
+    """The same for every concept that got a vote, however small."""
+    hubness: float
+    """How much better than usual the picture fits common phrases in general, in units of `Frame.spread`."""
+    hides_primates: bool
+    """Whether apes and monkeys were left out, as they are unless the picture plainly shows one and no person."""
+
+
+class Extractor:
+    """Embeddings to Semfeat vectors, with one bank and one K."""
+
+    def __init__(self, bank: Bank, k: int = DEFAULT_K) -> None:
+        self.bank = bank
+        self._k = k
+        columns = bank.lexicon.columns
+        zipf, phrases = np.array(columns["zipf"]), np.array(columns["kind"]) == "phrase"
+        self._learned = bank.lengths == 0
+        # Obscure names come in large families that would fill the top K, so common words get a head start.
+        self._priors = np.where(phrases, 0.92, 0.85 + 0.15 * np.clip((zipf - 2) / 2, 0, 1)).astype(np.float32)
+        self._priors[self._learned] = 1
+        self._common = bank.centred_texts(np.flatnonzero((phrases | (zipf > 3.5)) & ~self._learned))
+        self._primates = np.array(columns["primate"], bool)
+        self._people = np.array(
+            [
+                kind == "person" or "person" in above
+                for kind, above in zip(columns["kind"], columns["broader"], strict=True)
+            ]
+        )
+        self._votes_for = [
+            above if phrase else [at, *above]
+            for at, (above, phrase) in enumerate(zip(bank.lexicon.broader, phrases.tolist(), strict=True))
+        ]
+
+    def extract(self, embeddings: Floats) -> list[Semfeat]:
+        """One for each row of (m, d) unit embeddings."""
+        scores = self.bank.scores(embeddings) * self._priors
+        fits = (embeddings - self.bank.frame.image_mean) @ self._common.T / self.bank.frame.spread
+        return [self._one(row, hubness(fit)) for row, fit in zip(scores, fits, strict=True)]
+
+    def _one(self, scores: Floats, hubness: float) -> Semfeat:
+        names = self.bank.lexicon.names
+        ranked = top(scores, max(self._k, _VOTERS) + 1)
+        voters, shares = self._voters(scores, ranked)
+        of_person = shares[self._people[voters]].sum() >= _PERSON_SHARE
+        hides_primates = bool(of_person or shares[self._primates[voters]].sum() < _PRIMATE_SHARE)
+        if hides_primates and self._primates[ranked].any():
+            ranked = top(np.where(self._primates, -1, scores), len(ranked))
+            ranked = ranked[~self._primates[ranked]]
+            voters, shares = self._voters(scores, ranked)
+        votes: defaultdict[int, float] = defaultdict(float)
+        for voter, share in zip(voters.tolist(), shares.tolist(), strict=True):
+            for keyword in self._votes_for[voter]:
+                votes[keyword] += share
+        confidence = {names[at]: share for at, share in votes.items() if not (hides_primates and self._primates[at])}
+        for at in ranked[self._learned[ranked] & (scores[ranked] >= LEARNED_LABEL)]:
+            confidence[names[at]] = float(1 / (1 + np.exp(_SHARPNESS * (LEARNED_LABEL - scores[at]))))
+        confidence = dict(sorted(confidence.items(), key=lambda item: -item[1]))
+        weights = sparse_weights(scores[ranked], self._k).tolist()
+        return Semfeat(
+            {names[at]: weight for at, weight in zip(ranked.tolist(), weights, strict=False) if weight > 0},
+            {name: round(share, 3) for name, share in confidence.items() if share >= _LABEL_SHARE},
+            confidence,
+            hubness,
+            hides_primates,
+        )
+
+    def _voters(self, scores: Floats, ranked: NDArray[np.intp]) -> tuple[NDArray[np.intp], Floats]:
+        voters = ranked[~self._learned[ranked]][:_VOTERS]
+        return voters, vote_shares(scores[voters])
+
+
+def top(scores: Floats, count: int) -> NDArray[np.intp]:
+    """The positions of the `count` highest of (n,) scores, highest first."""
+    best = np.argpartition(scores, -count)[-count:] if count < len(scores) else np.arange(len(scores))
+    return best[np.argsort(-scores[best], kind="stable")]
+
+
+def sparse_weights(ranked: Floats, k: int) -> NDArray[np.int64]:
+    """Whole weights for the first `k` of descending scores. Zero means that the concept is left out."""
+    if len(ranked) <= k:
+        # Without rivals to fill the vector, scaling it up would turn a faint score into a certainty.
+        return np.round(np.clip(ranked, 0, 1) * WEIGHT_SCALE).astype(np.int64)
+    return np.round(unit(np.maximum(ranked[:k] - _FLOOR_SHARE * max(ranked[k], 0), 0)) * WEIGHT_SCALE).astype(np.int64)
+
+
+def vote_shares(scores: Floats) -> Floats:
+    """A softmax with one more, silent choice, which takes the votes when no concept fits well.
+
+    A concept's share goes to it and to its broader concepts, so ten doubtful breeds make one certain "dog".
+    """
+    odds = np.exp(_SHARPNESS * (scores - _ABSTAIN))
+    return odds / (1 + odds.sum())
+
+
+def hubness(fits: Floats) -> float:
+    """The mean of a picture's best fits to (n,) reference texts (Chowdhury and others, 2024), less the usual one."""
+    return float(fits[top(fits, _HUB_NEIGHBOURS)].mean()) - _USUAL_HUBNESS if len(fits) else 0.0

@@ -1,0 +1,54 @@
+"""The mappings in `index_templates/`, and the mark in them that ties an index to its settings."""
+
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+import orjson
+
+from semfeat_os.records import Json
+from semfeat_os.settings import templates_dir
+
+
+@dataclass(frozen=True)
+class Mark:
+    """It sits in the `meta` of `semfeat.vector`, which follows the index through aliases, clones and snapshots
+    and, unlike `_meta`, is ours alone."""
+
+    owner: Literal["ingest", "enrich"]
+    catalog: str
+    key: str
+
+    @classmethod
+    def from_mapping(cls, mapping: Json) -> "Mark | None":
+        meta = (field_mapping(mapping, "semfeat.vector") or {}).get("meta", {})
+        return cls(meta["owner"], meta["catalog"], meta["key"]) if {"owner", "catalog", "key"} <= meta.keys() else None
+
+
+def template(name: str) -> Json:
+    return orjson.loads((templates_dir() / name).read_bytes())
+
+
+def semfeat_mapping(mark: Mark, keywords: bool) -> Json:
+    """What one put-mapping call adds to an index."""
+    marked = {"properties": {"semfeat": {"properties": {"vector": {"meta": asdict(mark)}}}}}
+    mapping = _merged(template("semfeat.mapping.json"), marked)
+    return _merged(mapping, template("keywords.mapping.json")) if keywords else mapping
+
+
+def new_index(mark: Mark, shards: int) -> Json:
+    """The body that creates an index for `ingest`."""
+    ours = {"mappings": semfeat_mapping(mark, keywords=True), "settings": {"index": {"number_of_shards": shards}}}
+    return _merged(template("photos.index.json"), ours)
+
+
+def field_mapping(mapping: Json, name: str) -> Json | None:
+    """The mapping of a dotted field name, which may end in a multi-field."""
+    found: Json | None = mapping
+    for part in name.split("."):
+        found = found and (found.get("properties") or found.get("fields") or {}).get(part)
+    return found
+
+
+def _merged(base: Json, extra: Json) -> Json:
+    both = {key: _merged(base[key], value) for key, value in extra.items() if isinstance(base.get(key), dict)}
+    return base | extra | both

@@ -1,0 +1,51 @@
+"""`semfeat.stamp`: what a record was computed from, in separate parts, so that a rerun redoes only what changed."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from typing import Any
+
+import orjson
+
+from semfeat_os.schema.settings import FORMAT, IndexSettings
+
+FORMAT_TERM = f"format:{FORMAT}"
+"""Every record with concepts has it."""
+
+
+def digest(*values: Any) -> str:
+    return content_digest(orjson.dumps(values, option=orjson.OPT_SORT_KEYS, default=str))
+
+
+def content_digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:14]
+
+
+@dataclass(frozen=True, slots=True)
+class Stamp:
+    file: str = ""
+    """The record's id, and its picture's location and version: known without reading the picture."""
+    picture: str = ""
+    """The picture's bytes."""
+    text: str = ""
+    """The record's own fields."""
+    model: str = ""
+    bank: str = ""
+    gist: str = ""
+
+    @classmethod
+    def from_terms(cls, terms: Iterable[str]) -> "Stamp":
+        parts = dict(term.partition(":")[::2] for term in terms)
+        return cls(*(parts.get(field.name, "") for field in fields(cls)))
+
+    @classmethod
+    def from_settings(cls, settings: IndexSettings) -> "Stamp":
+        """The parts that every current record of an index shares."""
+        return cls(
+            model=digest(settings.model_identity),
+            bank=digest(settings.bank, settings.k, settings.keywords),
+            gist=digest(settings.knowledge, settings.ranker, settings.topics),
+        )
+
+    def terms(self) -> list[str]:
+        return [FORMAT_TERM, *(f"{field.name}:{part}" for field in fields(self) if (part := getattr(self, field.name)))]

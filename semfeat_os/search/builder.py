@@ -1,0 +1,98 @@
+"""The one place where a query becomes an OpenSearch body."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+from semfeat_os.concepts.bank import Bank
+from semfeat_os.concepts.semfeat import WEIGHT_SCALE
+from semfeat_os.records import Json
+from semfeat_os.search.probes import Probe
+from semfeat_os.settings import templates_dir
+
+_NOT_SHOWN = ["semfeat.vector", "semfeat.words", "semfeat.stamp", "semfeat.flags"]
+_MAX_TERMS = 256
+
+Boosts = dict[str, float]
+"""A boost for each feature, by its field name below `semfeat`, such as "visual.dog"."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A query with every name resolved and every picture encoded."""
+
+    bank: Bank
+    probes: Sequence[Probe] = ()
+    features: Mapping[str, float] = field(default_factory=dict)
+    """Boosts beyond the probes' own."""
+    text: Sequence[Json] = ()
+    required: Sequence[Json] = ()
+    refused: Sequence[Json] = ()
+
+    @property
+    def shared(self) -> Boosts:
+        """The boosts that always count."""
+        total: Counter[str] = Counter()
+        for boosts in (self.features, *(_boosts(probe) for probe in self.probes if not probe.rival)):
+            total.update(boosts)
+        return {name: _rounded(boost) for name, boost in total.most_common(_MAX_TERMS)}
+
+    @property
+    def rivals(self) -> list[Boosts]:
+        """Those of each example, of which only a record's best counts."""
+        return [_boosts(probe) for probe in self.probes if probe.rival]
+
+    def concept_clauses(self) -> list[Json]:
+        """Their sum is the sparse dot product. They stay flat, since nested queries skip records less well."""
+        rivals = [_clauses(boosts) for boosts in self.rivals]
+        if len(rivals) > 1:
+            rivals = [[{"dis_max": {"queries": [{"bool": {"should": clauses}} for clauses in rivals]}}]]
+        return _clauses(self.shared) + [clause for clauses in rivals for clause in clauses]
+
+    def query(self, ranked: bool = True) -> Json:
+        """Without `ranked`, every record that passes the filters matches."""
+        should = [*self.concept_clauses(), *self.text] or [{"match_none": {}}]
+        parts = {"should": should if ranked else [{"match_all": {}}], "filter": self.required, "must_not": self.refused}
+        return {
+            "bool": {name: list(clauses) for name, clauses in parts.items() if clauses} | {"minimum_should_match": 1}
+        }
+
+    def rescore(self, window: int) -> Json:
+        script = {"source": _script(), "params": {"probes": [probe.parameters(self.bank) for probe in self.probes]}}
+        rescorer = {"script_score": {"query": {"match_all": {}}, "script": script}}
+        return {"window_size": window, "query": {"rescore_query": rescorer}}
+
+
+def search_body(plan: Plan, ranked: bool, size: int, offset: int, window: int | None) -> Json:
+    """`window` is None for the pure boolean query."""
+    body: Json = {
+        "size": size,
+        "track_total_hits": False,
+        "_source": {"excludes": _NOT_SHOWN},
+        "query": plan.query(ranked),
+    }
+    if offset:
+        body["from"] = offset
+    if window:
+        body["rescore"] = plan.rescore(window)
+    return body
+
+
+def _boosts(probe: Probe) -> Boosts:
+    return {f"visual.{name}": _rounded(weight / WEIGHT_SCALE) for name, weight in probe.terms.items()}
+
+
+def _rounded(boost: float) -> float:
+    return float(f"{boost:.4g}")
+
+
+def _clauses(boosts: Boosts) -> list[Json]:
+    return [
+        {"rank_feature": {"field": f"semfeat.{name}", "linear": {}, "boost": boost}} for name, boost in boosts.items()
+    ]
+
+
+@cache
+def _script() -> str:
+    return " ".join((templates_dir() / "rescore.painless").read_text().split())

@@ -1,0 +1,66 @@
+"""Counting values over a search's results. An aggregation would count every record with one faint shared term."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from semfeat_os.errors import UsageError
+from semfeat_os.records import Json
+from semfeat_os.schema.document import values_at
+from semfeat_os.schema.stored import StoredIndex
+from semfeat_os.search.filters import exact_field, our_field
+
+FACET_SIZE = 30
+
+
+def count_facets(
+    stored: StoredIndex, names: Sequence[str], body: Json, depth: int, floor: float
+) -> dict[str, dict[str, int]]:
+    """Over the first `depth` hits of `body` that score at least `floor`."""
+    fields = _fields(stored, names)
+    unmapped = [field for field in fields.values() if not stored.field(field)]
+    request = {key: value for key, value in body.items() if key not in ("from", "_source")}
+    request |= {"size": depth, "docvalue_fields": [field for field in fields.values() if field not in unmapped]}
+    request |= {"_source": unmapped} if unmapped else {"stored_fields": "_none_"}
+    hits = [hit for hit in stored.cluster.search(stored.name, request)["hits"]["hits"] if hit["_score"] >= floor]
+    return {
+        name: _commonest(
+            Counter(
+                _shown(value)
+                for hit in hits
+                for value in set(hit.get("fields", {}).get(field) or values_at(hit.get("_source"), field))
+            )
+        )
+        for name, field in fields.items()
+    }
+
+
+def aggregate_facets(stored: StoredIndex, names: Sequence[str], body: Json, depth: int) -> dict[str, dict[str, int]]:
+    """Over every record that an unranked `body` matches, where the index maps the fields."""
+    fields = _fields(stored, names)
+    if not all(map(stored.field, fields.values())):
+        return count_facets(stored, names, body, depth, 0)
+    terms = {str(at): {"terms": {"field": field, "size": FACET_SIZE}} for at, field in enumerate(fields.values())}
+    found = stored.cluster.search(stored.name, {"size": 0, "query": body["query"], "aggs": terms})["aggregations"]
+    return {
+        name: {_shown(each.get("key_as_string", each["key"])): each["doc_count"] for each in found[str(at)]["buckets"]}
+        for at, name in enumerate(fields)
+    }
+
+
+def _fields(stored: StoredIndex, names: Sequence[str]) -> dict[str, str]:
+    fields = {
+        name: f"semfeat.{ours}" if (ours := our_field(stored, name)) else exact_field(stored, name) for name in names
+    }
+    for name, field in fields.items():
+        mapping = stored.field(field) or {}
+        if mapping.get("type") == "text" or mapping.get("doc_values") is False:
+            raise UsageError(f"{name!r} cannot be a facet: it is free text, or has no doc values.")
+    return fields
+
+
+def _shown(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value).removesuffix(".0" * isinstance(value, float))
+
+
+def _commonest(counts: Counter[str]) -> dict[str, int]:
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:FACET_SIZE])

@@ -1,0 +1,84 @@
+"""Results, and why each hit matched."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from semfeat_os.records import Json
+from semfeat_os.search.builder import Boosts
+from semfeat_os.search.fusion import WORD
+
+
+@dataclass(frozen=True)
+class Hit:
+    """`score` is the sum of `concepts`, `words` and `similarity`."""
+
+    id: str
+    score: float
+    concepts: dict[str, float]
+    """What each matching concept added, the largest first."""
+    words: dict[str, float]
+    """What each match in the record's own text added."""
+    similarity: float
+    """What rescoring with the stored vector added."""
+    labels: list[str]
+    gist: list[str]
+    fields: Json
+    """The record's own fields."""
+    thumbnail: str | None = None
+
+
+@dataclass(frozen=True)
+class Results:
+    """Iterates over its hits."""
+
+    hits: list[Hit]
+    more: bool
+    """Whether a further page may have hits."""
+    facets: dict[str, dict[str, int]] = field(default_factory=dict)
+
+    def __iter__(self) -> Iterator[Hit]:
+        return iter(self.hits)
+
+    def __len__(self) -> int:
+        return len(self.hits)
+
+    def __getitem__(self, position: int) -> Hit:
+        return self.hits[position]
+
+
+def explain(hit: Json, shared: Boosts, rivals: Sequence[Boosts], rescored: bool) -> Hit:
+    """Multiplies the boosts by the stored weights, which is what OpenSearch did and far cheaper than asking it."""
+    fields = dict(hit.get("_source", {}))
+    semfeat = fields.pop("semfeat", None) or {}
+    concepts = _products(shared, semfeat)
+    concepts.update(max((_products(boosts, semfeat) for boosts in rivals), key=Counter.total, default={}))
+    named = hit.get("matched_queries") or {}
+    words = Counter(
+        {name.removeprefix(WORD): score for name, score in named.items() if name.startswith(WORD) and score}
+    )
+    rest = max(0.0, hit["_score"] - concepts.total() - words.total()) if rescored else 0.0
+    return Hit(
+        hit["_id"],
+        hit["_score"],
+        _largest_first(concepts),
+        _largest_first(words),
+        round(rest, 4),
+        semfeat.get("labels", []),
+        semfeat.get("gist_labels", []),
+        fields,
+        semfeat.get("thumbnail"),
+    )
+
+
+def _products(boosts: Boosts, semfeat: Json) -> Counter[str]:
+    products: Counter[str] = Counter()
+    for feature, boost in boosts.items():
+        field_name, _, name = feature.partition(".")
+        if weight := semfeat.get(field_name, {}).get(name):
+            products[name] += boost * weight
+    return products
+
+
+def _largest_first(scores: Mapping[str, float]) -> dict[str, float]:
+    return {name: round(score, 4) for name, score in sorted(scores.items(), key=lambda item: -item[1])}

@@ -1,0 +1,104 @@
+"""Words, sentences and examples as concept terms to retrieve by, and a vector to rescore by.
+
+Every score is in one unit: the deviation of a text's match with unrelated photos.
+"""
+
+import base64
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from semfeat_os.concepts.bank import Bank
+from semfeat_os.concepts.frame import Floats, unit
+from semfeat_os.concepts.pursuit import pursue
+from semfeat_os.concepts.semfeat import LEARNED_LABEL
+from semfeat_os.encoders.quantization import quantize_rows
+from semfeat_os.records import Json
+
+ANSWER = 5.0
+"""A query has an answer only if its best hit scores this much."""
+KEEP = 3.2
+"""In an answer, hits that score less are left out."""
+
+WORD_TERMS = 16
+SENTENCE_TERMS = 32
+EXAMPLE_TERMS = 32
+
+_TEXT_SPARSE = 2.5
+_TEXT_MEAN_KEPT = 0.15
+_HUB_PENALTY = 0.55
+_EXAMPLE_DENSE = 12.0
+_EXAMPLE_SPARSE = 8.0
+_FEEDBACK = 0.55
+
+
+@dataclass(frozen=True)
+class Probe:
+    """Adds `sum(terms * the record's weights / WEIGHT_SCALE)` in retrieval, and this in rescoring:
+
+    `direction @ (x - image_mean)`, over that difference's length if `cosine`, less `hub * hubness`, plus `bias`.
+    """
+
+    terms: Mapping[str, float]
+    direction: Floats
+    cosine: bool = False
+    hub: float = 0.0
+    bias: float = 0.0
+    rival: bool = False
+    """Among rivals only a record's best counts. Other probes add up."""
+    concept: str | None = None
+    """The concept that the probe names, if it is one."""
+
+    def times(self, factor: float) -> "Probe":
+        terms = {name: weight * factor for name, weight in self.terms.items()}
+        return replace(
+            self, terms=terms, direction=self.direction * factor, hub=self.hub * factor, bias=self.bias * factor
+        )
+
+    def parameters(self, bank: Bank) -> Json:
+        """For `rescore.painless`."""
+        integers, scales = quantize_rows(self.direction[None])
+        return {
+            "vector": base64.b64encode(integers.tobytes()).decode(),
+            "scale": scales.item(),
+            "centre": float((integers * scales)[0] @ bank.frame.image_mean),
+            "cosine": self.cosine,
+            "hub": float(self.hub),
+            "bias": float(self.bias),
+            "rival": self.rival,
+        }
+
+
+def text_probe(bank: Bank, embedding: Floats, count: int) -> Probe:
+    frame = bank.frame
+    direction = embedding - (1 - _TEXT_MEAN_KEPT) * frame.text_mean
+    length = float(np.linalg.norm(direction))
+    terms = _scaled(pursue(bank, frame.place_texts(embedding), count), _TEXT_SPARSE)
+    return Probe(terms, direction / (length * frame.spread), hub=_HUB_PENALTY / length)
+
+
+def concept_probe(bank: Bank, position: int) -> Probe:
+    """From the bank alone: no model is needed."""
+    name = bank.lexicon.names[position]
+    if bank.lengths[position]:
+        embedding = bank.centred_texts(np.array([position]))[0] + bank.frame.text_mean
+        return replace(text_probe(bank, embedding, WORD_TERMS), concept=name)
+    gain = KEEP / LEARNED_LABEL
+    # Its neighbours find the records that `concepts apply` has not reached, and those with other concepts on top.
+    terms = _scaled(pursue(bank, bank.weights[position], WORD_TERMS), _TEXT_SPARSE / 4) | {name: _TEXT_SPARSE}
+    return Probe(terms, bank.weights[position] * gain, cosine=True, bias=bank.biases[position] * gain, concept=name)
+
+
+def example_probe(bank: Bank, embedding: Floats, neighbours: Floats | None = None, count: int = EXAMPLE_TERMS) -> Probe:
+    """`neighbours` (m, d) are the example's nearest records. Moving towards them (Rocchio) finds more of its kind."""
+    own = direction = bank.frame.place_images(embedding)
+    if neighbours is not None and len(neighbours):
+        near = bank.frame.place_images(neighbours)
+        direction = own + _FEEDBACK * np.maximum(near @ own, 0) @ near
+    terms = _scaled(pursue(bank, own, count), _EXAMPLE_SPARSE)
+    return Probe(terms, unit(direction) * _EXAMPLE_DENSE, cosine=True, rival=True)
+
+
+def _scaled(terms: Mapping[str, float], factor: float) -> dict[str, float]:
+    return {name: weight * factor for name, weight in terms.items()}

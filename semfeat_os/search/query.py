@@ -1,0 +1,72 @@
+"""What a user asks for."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from semfeat_os.errors import UsageError
+
+DEFAULT_WINDOW = 200
+MAX_DEPTH = 10_000
+MAX_TEXT = 2_000
+MAX_EXAMPLES = 16
+MAX_CONCEPTS = 64
+
+
+@dataclass(frozen=True)
+class Query:
+    """Any mix of these parts is one query. With nothing to rank by, it lists the records that pass its filters."""
+
+    text: str = ""
+    """Words or a sentence. Never query syntax."""
+    images: Sequence[bytes | str | Path] = ()
+    """Example pictures, as bytes or files. Among all examples, a record's best match counts."""
+    like: Sequence[str] = ()
+    """Ids of example records, which are left out of the results."""
+    concepts: Mapping[str, float] = field(default_factory=dict)
+    """Concept names with weights above zero."""
+    topic: str | None = None
+    exclude: Sequence[str] = ()
+    """Concepts that a hit must not have as labels."""
+    filters: Sequence[str] = ()
+    """Each as FIELD=VALUE, or with !=, <, <=, > or >=. Values of one field are alternatives, except labels."""
+    facets: Sequence[str] = ()
+    """Fields to count over the results: `labels`, `gist`, `topics` or the user's own."""
+    image_weight: float = 0.5
+    """From 0, the record's text alone, to 1, its picture alone."""
+    k: int = 10
+    offset: int = 0
+    window: int | None = None
+    """How many candidates each shard rescores, which is also how deep pages go. By default 200, or `k` if more."""
+    rescore: bool = True
+    cutoff: bool = True
+    """Whether weak guesses are left out. It needs rescoring."""
+
+    def __post_init__(self) -> None:
+        for name in ("images", "like", "exclude", "filters", "facets"):
+            if isinstance(value := getattr(self, name), str | bytes | Path):
+                object.__setattr__(self, name, (value,))
+        if len(self.text) > MAX_TEXT:
+            raise UsageError(f"The query has {len(self.text):,} characters, and the limit is {MAX_TEXT:,}.")
+        if self.text.strip() and not any(character.isalnum() or not character.isascii() for character in self.text):
+            raise UsageError(f"The query {self.text[:40]!r} has no letters or digits to search for.")
+        if not all(text.isprintable() for text in self.text.split()):
+            object.__setattr__(self, "text", "".join(each if each.isprintable() else " " for each in self.text))
+        if len(self.images) + len(self.like) > MAX_EXAMPLES:
+            raise UsageError(f"A query takes at most {MAX_EXAMPLES} examples.")
+        if max(len(self.concepts), len(self.exclude), len(self.filters), len(self.facets)) > MAX_CONCEPTS:
+            raise UsageError(f"A query takes at most {MAX_CONCEPTS} each of concepts, exclusions, filters and facets.")
+        if bad := [name for name, weight in self.concepts.items() if not (math.isfinite(weight) and weight > 0)]:
+            raise UsageError(f"The weight of {bad[0]!r} must be above zero. To leave a concept out, exclude it.")
+        if not 0 <= self.image_weight <= 1:
+            raise UsageError(f"The image weight must be between 0 and 1, not {self.image_weight}.")
+        if self.k < 1 or self.offset < 0 or (self.window is not None and self.window < 1):
+            raise UsageError("The number of hits and the window must be at least 1, and the offset at least 0.")
+        if max(self.depth, self.offset + self.k) > MAX_DEPTH:
+            raise UsageError(f"A search goes at most {MAX_DEPTH:,} hits deep. Narrow it with filters.")
+
+    @property
+    def depth(self) -> int:
+        """It does not depend on the offset, so that every page comes from the same ranking."""
+        return self.window or max(DEFAULT_WINDOW, self.k)

@@ -1,0 +1,75 @@
+"""Running a query: its body, its hits, the cut-off and the facets."""
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from semfeat_os.errors import UsageError
+from semfeat_os.records import Json
+from semfeat_os.schema.stored import StoredIndex
+from semfeat_os.search.builder import search_body
+from semfeat_os.search.facets import aggregate_facets, count_facets
+from semfeat_os.search.fusion import fusion_weights
+from semfeat_os.search.hits import Results, explain
+from semfeat_os.search.planner import plan_query
+from semfeat_os.search.probes import ANSWER, KEEP
+from semfeat_os.search.query import MAX_DEPTH, Query
+
+if TYPE_CHECKING:
+    from semfeat_os.encoders.encoder import Encoder
+
+# Replicas break ties differently, so every page goes to the same copies.
+PARAMETERS = {"include_named_queries_score": True, "preference": "semfeat"}
+
+
+class Search:
+    """One query, planned against one index."""
+
+    def __init__(self, stored: StoredIndex, query: Query, encoder: Callable[[], "Encoder"]) -> None:
+        self._stored = stored
+        self._query = query
+        self._plan = plan_query(stored, query, encoder)
+        self._ranked = bool(query.text.strip() or query.images or query.like or query.concepts or query.topic)
+        self._rescored = query.rescore and bool(self._plan.probes)
+        self._depth = query.depth if self._rescored else MAX_DEPTH
+        if query.offset >= self._depth:
+            raise UsageError(
+                f"Pages end at hit {self._depth}, with the window. Ask for a larger one from the first page on."
+            )
+
+    @cached_property
+    def body(self) -> Json:
+        """What is sent to `_search`."""
+        size = min(self._query.k, self._depth - self._query.offset)
+        return search_body(self._plan, self._ranked, size, self._query.offset, self._depth if self._rescored else None)
+
+    @property
+    def clause(self) -> Json:
+        """The concept part alone, for the `should` of a query that the user already has."""
+        if not (clauses := self._plan.concept_clauses()):
+            raise UsageError("This query has no concept part. Give words, a concept or an example.")
+        return {"bool": {"should": clauses}}
+
+    def run(self) -> Results:
+        query = self._query
+        answer = self._stored.cluster.search(self._stored.name, self.body, PARAMETERS)["hits"]
+        floor = self._floor(answer["max_score"] or 0)
+        shared, rivals = self._plan.shared, self._plan.rivals
+        hits = [explain(hit, shared, rivals, self._rescored) for hit in answer["hits"] if hit["_score"] >= floor]
+        return Results(hits, len(hits) == query.k and query.offset + query.k < self._depth, self._facets(floor))
+
+    def _floor(self, best: float) -> float:
+        """The least score of a hit. A high bar decides whether there is an answer, and a lower one how long it is."""
+        if not (self._query.cutoff and self._rescored):
+            return 0
+        picture = fusion_weights(self._query.image_weight)[0] if self._query.text.strip() else 1.0
+        return KEEP * picture if best >= ANSWER * picture else math.inf
+
+    def _facets(self, floor: float) -> dict[str, dict[str, int]]:
+        names, depth = self._query.facets, self._query.depth
+        if not names:
+            return {}
+        if self._ranked:
+            return count_facets(self._stored, names, self.body, depth, floor)
+        return aggregate_facets(self._stored, names, self.body, depth)
