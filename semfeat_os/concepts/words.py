@@ -11,6 +11,7 @@ these those his her their there some while who has have"""
 FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 
 _REPEATS = 12
+_LABEL_REPEATS = 4
 _PART = 0.3
 _SYNONYM = 0.7
 _SURE = 1.0
@@ -33,6 +34,15 @@ class Wording:
             for word, factor in self._tokens(name):
                 words[word] = max(words.get(word, 0), strength * factor)
         return "".join(f"{word} " * round(_REPEATS * strength) for word, strength in words.items()).rstrip()
+
+    def label_text(self, labels: Mapping[str, float]) -> str:
+        """Only the confident concepts, with strengths in 0..1. Excluding one of these words drops no faint trace."""
+        return " ".join(
+            word
+            for name, share in labels.items()
+            for word, factor in self._tokens(name)
+            for _ in range(round(_LABEL_REPEATS * share * factor) or int(word in name.split()))
+        )
 
     def _tokens_of(self, name: str) -> list[tuple[str, float]]:
         at = self._lexicon.positions.get(name)

@@ -59,6 +59,7 @@ class Annotator:
         }
         if self.settings.keywords:
             found["words"] = self._wording.text(semfeat, {})
+            found["label_words"] = self._wording.label_text(semfeat.labels)
         else:
             found["flags"] = flags(found)
         return found | {"thumbnail": seen.thumbnail} if seen.thumbnail else found

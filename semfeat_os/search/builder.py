@@ -11,7 +11,7 @@ from semfeat_os.records import Json
 from semfeat_os.search.probes import Probe
 from semfeat_os.settings import templates_dir
 
-_NOT_SHOWN = ["semfeat.vector", "semfeat.words", "semfeat.stamp", "semfeat.flags"]
+_NOT_SHOWN = ["semfeat.vector", "semfeat.words", "semfeat.label_words", "semfeat.stamp", "semfeat.flags"]
 _MAX_TERMS = 256
 
 Boosts = dict[str, float]

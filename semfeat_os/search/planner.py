@@ -10,6 +10,7 @@ from semfeat_os.search.builder import Plan
 from semfeat_os.search.examples import neighbours, stored_embedding
 from semfeat_os.search.filters import filter_clauses, find_concept
 from semfeat_os.search.fusion import fusion_weights, text_clauses
+from semfeat_os.search.gist import gist_boosts
 from semfeat_os.search.probes import SENTENCE_TERMS, WORD_TERMS, Probe, concept_probe, example_probe, text_probe
 from semfeat_os.search.query import Query
 
@@ -35,7 +36,10 @@ def plan_query(stored: StoredIndex, query: Query, encoder: Callable[[], "Encoder
     if text and picture_weight:
         probes.append(_text_probe(stored, text, encoder) if named is None else concept_probe(bank, named))
     probes += _example_probes(stored, query, encoder)
-    return Plan(bank, [probe.times(picture_weight) for probe in probes if picture_weight], {}, words, required, refused)
+    features = {name: boost * picture_weight for name, boost in gist_boosts(stored, query).items() if picture_weight}
+    return Plan(
+        bank, [probe.times(picture_weight) for probe in probes if picture_weight], features, words, required, refused
+    )
 
 
 def _text_probe(stored: StoredIndex, text: str, encoder: Callable[[], "Encoder"]) -> Probe:
