@@ -1,0 +1,31 @@
+# The dot product of `concepts`, a list of {name, weight}, with each record's concepts. Parameters: docs/http.md.
+script:
+  lang: mustache
+  source: |
+    {
+      "size": "{{size}}{{^size}}10{{/size}}",
+      "from": "{{from}}{{^from}}0{{/from}}",
+      "track_total_hits": false,
+      "_source": {"excludes": ["semfeat.v*", "semfeat.*words", "semfeat.gist", "semfeat.stamp", "semfeat.flags"]},
+      "query": {"bool": {
+        "should": [
+          {{#concepts}}{"rank_feature": {
+            "field": "semfeat.visual.{{name}}", "linear": {}, "boost": "{{weight}}{{^weight}}1{{/weight}}"
+          }},{{/concepts}}
+          {"match_none": {}}
+        ],
+        "minimum_should_match": 1,
+        "filter": [
+          {{#labels}}{"bool": {"should": [
+            {"term": {"semfeat.labels": "{{.}}"}}, {"rank_feature": {"field": "semfeat.flags.labels:{{.}}"}}
+          ]}},{{/labels}}
+          {{#filters}}{{#toJson}}.{{/toJson}},{{/filters}} {"match_all": {}}
+        ],
+        "must_not": [
+          {{#exclude}}{"bool": {"should": [
+            {"term": {"semfeat.labels": "{{.}}"}}, {"rank_feature": {"field": "semfeat.flags.labels:{{.}}"}}
+          ]}},{{/exclude}}
+          {"match_none": {}}
+        ]
+      }}
+    }

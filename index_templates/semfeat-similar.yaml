@@ -1,0 +1,36 @@
+# Pictures like that of the record `id`. Parameters: docs/http.md.
+# The suggester suggests nothing. It makes an index without `semfeat.words` an error, and not an empty answer.
+script:
+  lang: mustache
+  source: |
+    {
+      "size": "{{size}}{{^size}}10{{/size}}",
+      "from": "{{from}}{{^from}}0{{/from}}",
+      "track_total_hits": false,
+      "_source": {"excludes": ["semfeat.v*", "semfeat.*words", "semfeat.gist", "semfeat.stamp", "semfeat.flags"]},
+      "suggest": {"needs_words": {"text": "a", "term": {"field": "semfeat.words"}}},
+      "query": {"bool": {
+        "should": [
+          {"more_like_this": {
+            "fields": ["semfeat.words"],
+            "like": [{
+              {{#index}}"_index": "{{index}}",{{/index}} {{#routing}}"routing": "{{routing}}",{{/routing}} "_id": "{{id}}"
+            }],
+            "max_query_terms": 64, "min_term_freq": 1, "min_doc_freq": 1, "minimum_should_match": 1, "boost_terms": 1
+          }}
+        ],
+        "minimum_should_match": 1,
+        "filter": [
+          {{#labels}}{"bool": {"should": [
+            {"term": {"semfeat.labels": "{{.}}"}}, {"rank_feature": {"field": "semfeat.flags.labels:{{.}}"}}
+          ]}},{{/labels}}
+          {{#filters}}{{#toJson}}.{{/toJson}},{{/filters}} {"match_all": {}}
+        ],
+        "must_not": [
+          {{#exclude}}{"bool": {"should": [
+            {"term": {"semfeat.labels": "{{.}}"}}, {"rank_feature": {"field": "semfeat.flags.labels:{{.}}"}}
+          ]}},{{/exclude}}
+          {"match_none": {}}
+        ]
+      }}
+    }
