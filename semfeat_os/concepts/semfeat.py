@@ -68,7 +68,7 @@ class Extractor:
     def extract(self, embeddings: Floats) -> list[Semfeat]:
         """One for each row of (m, d) unit embeddings."""
         scores = self.bank.scores(embeddings) * self._priors
-        fits = (embeddings - self.bank.frame.image_mean) @ self._common.T / self.bank.frame.spread
+        fits = embeddings @ self._common.T / self.bank.frame.spread
         return [self._one(row, hubness(fit)) for row, fit in zip(scores, fits, strict=True)]
 
     def _one(self, scores: Floats, hubness: float) -> Semfeat:
