@@ -1,7 +1,7 @@
 """The object that the CLI, the HTTP service and Python programs all work through."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,7 +9,7 @@ from semfeat_os.api.models import Models
 from semfeat_os.cluster.connection import Cluster
 from semfeat_os.cluster.options import ConnectionOptions
 from semfeat_os.indexing.status import Status, read_status
-from semfeat_os.records import Json, Progress, Summary, no_progress
+from semfeat_os.records import Failure, Json, Progress, Summary, no_progress
 from semfeat_os.schema.stored import StoredIndex
 from semfeat_os.search.hits import Results
 from semfeat_os.search.query import Query
@@ -17,7 +17,10 @@ from semfeat_os.search.searcher import Search
 from semfeat_os.settings import DEFAULT_INDEX
 
 if TYPE_CHECKING:
+    from semfeat_os.api.concepts import Concepts
+    from semfeat_os.api.gist import Gist
     from semfeat_os.api.ingesting import IngestOptions
+    from semfeat_os.api.topics import Topics
     from semfeat_os.encoders.encoder import Encoder
 
 _FRESH_SECONDS = 2.0
@@ -66,6 +69,30 @@ class PictureIndex:
             return ingest(self.cluster, self.name, self.models, listed, options or IngestOptions(), self.progress)
         finally:
             self._opened = None
+
+    def apply(self, on_failure: Callable[[Failure], None] | None = None, rate: float | None = None) -> Summary:
+        """Recomputes stale records from their stored vectors, with no model and no picture. It can be resumed."""
+        from semfeat_os.indexing.apply import apply
+
+        return apply(self.stored(fresh=True), self.progress, on_failure, rate)
+
+    @property
+    def concepts(self) -> "Concepts":
+        from semfeat_os.api.concepts import Concepts
+
+        return Concepts(self)
+
+    @property
+    def topics(self) -> "Topics":
+        from semfeat_os.api.topics import Topics
+
+        return Topics(self)
+
+    @property
+    def gist(self) -> "Gist":
+        from semfeat_os.api.gist import Gist
+
+        return Gist(self)
 
     def search(self, query: str | Query) -> Results:
         return self._plan(query).run()

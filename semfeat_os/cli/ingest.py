@@ -1,14 +1,13 @@
 """`semfeat ingest`."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from semfeat_os.cli.options import AsJson, Target, group, grouped
-from semfeat_os.cli.output import note, safe, show, show_json
-from semfeat_os.records import Failure, Summary
+from semfeat_os.cli.summary import finish, report_failure
 
 app = group("")
 
@@ -34,24 +33,9 @@ def ingest(
     from semfeat_os import IndexChoices, IngestOptions
     from semfeat_os.sources.reading import read_sources
 
-    options = IngestOptions(IndexChoices(computing.model, computing.top_k), failures=failures, on_failure=_report)
+    options = IngestOptions(
+        IndexChoices(computing.model, computing.top_k), failures=failures, on_failure=report_failure
+    )
     # A mistyped folder should not have to wait for a node to be installed.
     read_sources(sources, options.source)
-    _finish(target.open(computing.device, computing.threads).ingest(sources, options), failures, as_json)
-
-
-def _report(failure: Failure) -> None:
-    note(safe(f"Failed: {failure.image or failure.id}: {failure.cause}"))
-
-
-def _finish(summary: Summary, failures: Path, as_json: bool) -> None:
-    if as_json:
-        show_json(asdict(summary))
-    else:
-        show(
-            f"{summary.offered:,} offered: {summary.written:,} written, {summary.unchanged:,} unchanged, "
-            f"{summary.failed:,} failed, in {summary.seconds:.1f} s ({summary.offered / summary.seconds:,.1f}/s)."
-        )
-    if summary.failed:
-        note(f"The failed records are in {failures}, which can be ingested again.")
-        raise typer.Exit(3)
+    finish(target.open(computing.device, computing.threads).ingest(sources, options), failures, as_json)

@@ -1,9 +1,9 @@
-"""Waiting for a busy or restarting cluster, for a bounded time."""
+"""Waiting for a busy or restarting cluster, for a bounded time, and keeping to a rate."""
 
 import random
 import time
 
-from semfeat_os.errors import ClusterError, SemfeatError
+from semfeat_os.errors import ClusterError, SemfeatError, UsageError
 
 FIRST_DELAY = 0.05
 LONGEST_DELAY = 5.0
@@ -29,3 +29,23 @@ class Backoff:
             raise ClusterError(f"Gave up after {self._patience:g} s. {cause}") from cause
         time.sleep(self._delay * random.uniform(0.5, 1.0))
         self._delay = min(self._delay * 2, LONGEST_DELAY)
+
+
+class Pace:
+    """At most `rate` records in a second, or any number for None."""
+
+    def __init__(self, rate: float | None) -> None:
+        if rate is not None and not rate > 0:
+            raise UsageError(f"The rate limit must be above zero, not {rate}.")
+        self._rate = rate
+        self._allowed_at = 0.0
+
+    def batch(self, most: int) -> int:
+        return most if self._rate is None else max(1, int(min(most, self._rate)))
+
+    def delay(self, records: int) -> float:
+        """How long to wait before sending this many."""
+        now = time.monotonic()
+        start = max(now, self._allowed_at)
+        self._allowed_at = start + (records / self._rate if self._rate else 0)
+        return start - now

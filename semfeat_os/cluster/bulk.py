@@ -3,22 +3,24 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from math import inf
 from threading import Event, Thread
 from time import monotonic
 from typing import Any
 
 import orjson
 
-from semfeat_os.cluster.backoff import Backoff
+from semfeat_os.cluster.backoff import Backoff, Pace
 from semfeat_os.cluster.batches import Batches
 from semfeat_os.cluster.connection import Cluster
 from semfeat_os.cluster.refusals import RequestRefused, is_transient, not_opensearch, refusal, root_cause
-from semfeat_os.errors import ClusterError, SemfeatError, UsageError
+from semfeat_os.errors import ClusterError, SemfeatError
 from semfeat_os.records import Json
 
 MAX_BYTES = 5 * 2**20
 MAX_COUNT = 1000
 MAX_AGE = 2.0
+EXPIRED = 408
 
 # One bad action line, such as an id of over 512 bytes, makes OpenSearch refuse the whole request with one of these.
 BAD_LINE = frozenset({"action_request_validation_exception", "illegal_argument_exception"})
@@ -33,6 +35,8 @@ class Action:
     body: bytes | None = None
     tag: Any = None
     """The caller's own, to recognise the outcome by."""
+    expires: float = inf
+    """The `time.monotonic` after which it is not sent, and has the status `EXPIRED`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,12 +62,10 @@ class BulkWriter:
         max_count: int = MAX_COUNT,
         max_age: float = MAX_AGE,
     ) -> None:
-        if rate is not None and not rate > 0:
-            raise UsageError(f"The rate limit must be above zero, not {rate}.")
         self.cluster = cluster
         self.max_bytes = max_bytes
-        self.rate = rate
-        self.max_count = max_count if rate is None else max(1, int(min(max_count, rate)))
+        self._pace = Pace(rate)
+        self.max_count = self._pace.batch(max_count)
         self.max_age = max_age
 
     def write(self, actions: Iterable[Action]) -> Iterator[Outcome]:
@@ -72,7 +74,8 @@ class BulkWriter:
         `actions` is read on the calling thread while another sends. If it raises, what it gave is written first.
         A cause that would fail every record raises `ClusterError`, after the outcomes that are known.
         """
-        sender = _Sender(self.cluster, Batches(self.max_bytes, self.max_count, self.max_age), self.rate)
+        batches: Batches[Encoded] = Batches(self.max_bytes, self.max_count, self.max_age)
+        sender = _Sender(self.cluster, batches, self._pace)
         sender.start()
         try:
             try:
@@ -87,15 +90,16 @@ class BulkWriter:
             yield from sender.finish()
         finally:
             sender.abandon()
+            self.max_bytes = batches.max_bytes
 
 
 class _Sender(Thread):
-    def __init__(self, cluster: Cluster, batches: Batches[Encoded], rate: float | None) -> None:
+    def __init__(self, cluster: Cluster, batches: Batches[Encoded], pace: Pace) -> None:
         super().__init__(name="bulk", daemon=True)
         self.failure: Exception | None = None
         self._cluster = cluster
         self._batches = batches
-        self._rate = rate
+        self._pace = pace
         self._done: deque[Outcome] = deque()
         self._abandoned = Event()
 
@@ -127,11 +131,8 @@ class _Sender(Thread):
         self._batches.close()
 
     def run(self) -> None:
-        allowed_at = 0.0
         try:
-            while (batch := self._batches.take()) and not self._abandoned.wait(allowed_at - monotonic()):
-                if self._rate:
-                    allowed_at = monotonic() + len(batch) / self._rate
+            while (batch := self._batches.take()) and not self._abandoned.wait(self._pace.delay(len(batch))):
                 self._deliver(batch)
         except Exception as error:
             self.failure = error
@@ -139,7 +140,7 @@ class _Sender(Thread):
 
     def _deliver(self, batch: list[Encoded]) -> None:
         backoff = Backoff(self._cluster.patience)
-        while not self._abandoned.is_set():
+        while not self._abandoned.is_set() and (batch := self._unexpired(batch)):
             try:
                 results = self._post(batch)
             except ClusterError as error:
@@ -157,6 +158,11 @@ class _Sender(Thread):
                 backoff.progressed()
             batch = [encoded for encoded, _ in again]
             backoff.wait(again[0][1])
+
+    def _unexpired(self, batch: list[Encoded]) -> list[Encoded]:
+        now = monotonic()
+        self._done.extend(Outcome(a, EXPIRED, "it was not accepted in time") for a, _ in batch if a.expires < now)
+        return [encoded for encoded in batch if encoded[0].expires >= now]
 
     def _post(self, batch: list[Encoded]) -> list[Json]:
         body = b"".join(data for _, data in batch)

@@ -113,6 +113,10 @@ class Cluster:
             raise PartialAnswer(f"The search timed out at {self.url}, so its hits are incomplete.")
         return answer
 
+    def refresh(self, index: str) -> None:
+        """Makes every write so far visible to searches."""
+        self.request("POST", path(index, "_refresh"), patient=True)
+
     def exists(self, index: str) -> bool:
         """Whether an index or alias has this name."""
         try:

@@ -14,7 +14,7 @@ KEEP_ALIVE = "30m"
 MAX_FRUITLESS_SCROLLS = 5
 
 
-def scan(cluster: Cluster, index: str, body: Json, page: int = 1000) -> Iterator[Json]:
+def scan(cluster: Cluster, index: str, body: Json, page: int = 1000, preference: str | None = None) -> Iterator[Json]:
     """Each hit once, from a snapshot of the index.
 
     If the snapshot is lost, to a node restart or a very slow consumer, the scan goes on in a new one and leaves
@@ -26,7 +26,7 @@ def scan(cluster: Cluster, index: str, body: Json, page: int = 1000) -> Iterator
     while True:
         earlier = set(given)
         try:
-            with closing(_scroll(cluster, index, body, page)) as hits:
+            with closing(_scroll(cluster, index, body, page, preference)) as hits:
                 for hit in hits:
                     key = hash((hit["_index"], hit["_id"], hit.get("_routing")))
                     if key not in earlier:
@@ -42,9 +42,9 @@ def scan(cluster: Cluster, index: str, body: Json, page: int = 1000) -> Iterator
             backoff.wait(error)
 
 
-def _scroll(cluster: Cluster, index: str, body: Json, page: int) -> Generator[Json, None, None]:
+def _scroll(cluster: Cluster, index: str, body: Json, page: int, preference: str | None) -> Generator[Json, None, None]:
     # Refusing partial results turns a shard that is still recovering into a 503, which is waited for.
-    params = {"scroll": KEEP_ALIVE, "allow_partial_search_results": False}
+    params = {"scroll": KEEP_ALIVE, "allow_partial_search_results": False, "preference": preference}
     first = {"sort": ["_doc"], **body, "size": page, "track_total_hits": True}
     answer = cluster.search(index, first, params, patient=True)
     left, scroll_id = answer["hits"]["total"]["value"], answer.get("_scroll_id")

@@ -29,6 +29,7 @@ class IndexChoices:
     thumbnails: bool | None = None
     gps: bool | None = None
     shards: int = 1
+    gist: bool | None = None
 
     def __post_init__(self) -> None:
         if self.k is not None and not 1 <= self.k <= MAX_K:
@@ -36,6 +37,8 @@ class IndexChoices:
 
     def applied_to(self, settings: IndexSettings) -> IndexSettings:
         chosen: dict[str, Any] = {"k": self.k, "thumbnails": self.thumbnails, "gps": self.gps}
+        if self.gist is not None:
+            settings = replace(settings, knowledge=(settings.knowledge or "wordnet") if self.gist else None)
         return replace(settings, **{name: value for name, value in chosen.items() if value is not None})
 
 

@@ -3,14 +3,22 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, TypeGuard
 
 import orjson
 
+from semfeat_os.records import Json
 from semfeat_os.schema.settings import FORMAT, IndexSettings
 
 FORMAT_TERM = f"format:{FORMAT}"
 """Every record with concepts has it."""
+
+
+def is_ours(semfeat: object) -> TypeGuard[Json]:
+    """Whether a record's `semfeat` value is one that this tool wrote."""
+    if not isinstance(semfeat, dict) or not isinstance(semfeat.get("vector"), str):
+        return False
+    return isinstance(stamp := semfeat.get("stamp"), list) and FORMAT_TERM in stamp
 
 
 def digest(*values: Any) -> str:

@@ -56,6 +56,10 @@ class StoredIndex:
         return IndexSettings.from_json(self.document["_source"], self.name)
 
     @property
+    def owner(self) -> Literal["ingest", "enrich"]:
+        return min(mark.owner for mark in self.marks)
+
+    @property
     def catalog(self) -> Catalog:
         return Catalog(self.cluster, min(self.marks, key=str).catalog)
 
@@ -80,12 +84,16 @@ class StoredIndex:
                 "Leave out --model, or ingest into a new index with --index and then move your alias to it."
             )
 
-    def change(self, edit: Callable[["StoredIndex"], IndexSettings]) -> "StoredIndex":
-        """Replaces the settings in one step. If someone else changed them first, `edit` runs again on theirs."""
+    def require_one_setting(self) -> None:
         if len(self.marks) > 1:
             raise IndexRefusedError(
-                f"{self.name!r} covers indexes with settings of their own. Change each by its name."
+                f"{self.name!r} covers indexes with settings of their own. "
+                f"Change each by its name: {', '.join(self.mappings)}."
             )
+
+    def change(self, edit: Callable[["StoredIndex"], IndexSettings]) -> "StoredIndex":
+        """Replaces the settings in one step. If someone else changed them first, `edit` runs again on theirs."""
+        self.require_one_setting()
         try:
             document = self.catalog.put(self.document["_id"], edit(self).to_json(), replacing=self.document)
         except RequestRefused as error:

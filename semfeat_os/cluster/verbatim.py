@@ -1,0 +1,120 @@
+"""Reads records with `_source` as it was written, since parsing it and writing it back would turn 1.10 into 1.1."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from semfeat_os.cluster.backoff import Backoff
+from semfeat_os.cluster.connection import Cluster
+from semfeat_os.cluster.refusals import RequestRefused, root_cause
+from semfeat_os.cluster.scan import scan
+from semfeat_os.errors import ClusterError
+from semfeat_os.records import Json
+
+_DECODER = json.JSONDecoder()
+_FILLER = re.compile(r"[ \t\r\n,:]*")
+
+
+class Place(NamedTuple):
+    """What identifies a record: the same id may be in two indexes of an alias, or under two routings."""
+
+    concrete_index: str
+    id: str
+    routing: str | None = None
+
+    def target(self) -> Json:
+        return {"_index": self.concrete_index, "_id": self.id} | ({"routing": self.routing} if self.routing else {})
+
+
+@dataclass(frozen=True, slots=True)
+class Verbatim:
+    place: Place
+    version: int
+    seq_no: int
+    primary_term: int
+    source: Json
+    text: str
+
+
+class Unreadable(NamedTuple):
+    place: Place
+    cause: str
+
+
+class _Member(NamedTuple):
+    value: Any
+    key_start: int
+    start: int
+    end: int
+
+
+def places(cluster: Cluster, index: str, query: Json, preference: str | None = None) -> Iterator[Place]:
+    for hit in scan(cluster, index, {"query": query, "_source": False}, preference=preference):
+        yield Place(hit["_index"], hit["_id"], hit.get("_routing"))
+
+
+def read_verbatim(cluster: Cluster, wanted: Sequence[Place]) -> list[Verbatim | Unreadable]:
+    """The records as they are now, whether or not they have been refreshed. Deleted ones are left out."""
+    body, backoff = {"docs": [place.target() for place in wanted]}, Backoff(cluster.patience)
+    while True:
+        try:
+            answer = cluster.request_raw("POST", "/_mget", body, {"preference": "_primary"}, patient=True)
+            documents = list(_documents(answer.decode(errors="surrogatepass")))
+        except (ValueError, RecursionError, RequestRefused) as error:
+            if isinstance(error, RequestRefused) and (error.status != 413 or len(wanted) == 1):
+                raise
+            if len(wanted) == 1:
+                return [Unreadable(wanted[0], "its `_source` is not plain JSON, perhaps because it has comments")]
+            half = len(wanted) // 2
+            return read_verbatim(cluster, wanted[:half]) + read_verbatim(cluster, wanted[half:])
+        if not (failed := next((document["error"] for document, _ in documents if "error" in document), None)):
+            return [
+                Verbatim(place, found["_version"], found["_seq_no"], found["_primary_term"], found["_source"], text)
+                for place, (found, text) in zip(wanted, documents, strict=True)
+                if found["found"]
+            ]
+        refused = ClusterError(f"Cannot read records at {cluster.url}: {root_cause(failed)}")
+        if not re.search("shard|node|engine|rejected|circuit", failed.get("type", "")):
+            raise refused
+        backoff.wait(refused)
+
+
+def spliced(text: str, key: str, value: str | None) -> str:
+    """The JSON object with one member replaced, added or, for None, removed. The rest keeps its characters."""
+    members, end = _members(text, 0)
+    if old := members.pop(key, None):
+        before = max((member.end for member in members.values() if member.end < old.start), default=None)
+        cut = slice(before, old.end) if before else slice(old.key_start, _skip(text, old.end))
+        text, end = text[: cut.start] + text[cut.stop :], end - (cut.stop - cut.start)
+    if value is None:
+        return text
+    last = max((member.end for member in _members(text, 0)[0].values()), default=end - 1)
+    return f"{text[:last]}{',' if members else ''}{json.dumps(key)}:{value}{text[last:]}"
+
+
+def _documents(answer: str) -> Iterator[tuple[Json, str]]:
+    at = answer.index("[") + 1
+    while answer[(at := _skip(answer, at))] != "]":
+        members, at = _members(answer, at)
+        source = members.get("_source")
+        yield (
+            {key: member.value for key, member in members.items()},
+            answer[source.start : source.end] if source else "",
+        )
+
+
+def _members(text: str, at: int) -> tuple[dict[str, _Member], int]:
+    """The members of the object that opens at `at`, and where it ends."""
+    members = {}
+    at = _skip(text, at) + 1
+    while text[(key_start := _skip(text, at))] != "}":
+        key, at = _DECODER.raw_decode(text, key_start)
+        value, at = _DECODER.raw_decode(text, start := _skip(text, at))
+        members[key] = _Member(value, key_start, start, at)
+    return members, key_start + 1
+
+
+def _skip(text: str, at: int) -> int:
+    return filler.end() if (filler := _FILLER.match(text, at)) else at
