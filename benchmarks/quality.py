@@ -41,10 +41,10 @@ def fusion(model: str) -> None:
 
 
 def fused_ranks(text: Ranking, picture: Ranking) -> Ranking:
-    """The paper's late fusion: the mean of a record's two ranks. One that a list lacks ranks just past its end."""
+    """The paper's fusion: a weighted sum of a record's two ranks. One that a list lacks ranks just past its end."""
     total: Counter[str] = Counter()
-    for ranking in (picture, text):
-        total.update({id_: DEPTH - rank for rank, (id_, _) in enumerate(ranking)})
+    for ranking, weight in ((picture, 0.8), (text, 0.2)):
+        total.update({id_: weight * (DEPTH - rank) for rank, (id_, _) in enumerate(ranking)})
     return total.most_common(DEPTH)
 
 

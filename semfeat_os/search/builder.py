@@ -41,7 +41,7 @@ class Plan:
     @property
     def rivals(self) -> list[Boosts]:
         """Those of each example, of which only a record's best counts."""
-        return [_boosts(probe) for probe in self.probes if probe.rival]
+        return [_boosts(probe) for probe in self.probes if probe.rival and probe.terms]
 
     def concept_clauses(self) -> list[Json]:
         """Their sum is the sparse dot product. They stay flat, since nested queries skip records less well."""

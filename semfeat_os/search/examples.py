@@ -13,8 +13,8 @@ from semfeat_os.schema.vectors import unpack_vector
 from semfeat_os.search.builder import Plan
 from semfeat_os.search.probes import example_probe
 
-_NEIGHBOURS = 6
-_CANDIDATES = 16
+_NEIGHBOURS = 8
+_CANDIDATES = 32
 _SCOUT_TERMS = 8
 _VECTOR = "semfeat.vector"
 

@@ -11,7 +11,7 @@ from semfeat_os.search.examples import neighbours, stored_embedding
 from semfeat_os.search.filters import filter_clauses, find_concept
 from semfeat_os.search.fusion import fusion_weights, text_clauses
 from semfeat_os.search.gist import gist_boosts
-from semfeat_os.search.probes import SENTENCE_TERMS, WORD_TERMS, Probe, concept_probe, example_probe, text_probe
+from semfeat_os.search.probes import Probe, concept_probe, example_probe, feedback_probes, name_probe, sentence_probe
 from semfeat_os.search.query import Query
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def plan_query(stored: StoredIndex, query: Query, encoder: Callable[[], "Encoder
 def _text_probe(stored: StoredIndex, text: str, encoder: Callable[[], "Encoder"]) -> Probe:
     short = len(text.split()) <= _NAME_WORDS
     (embedding,) = encoder().encode_texts([prompt(text.rstrip(" .")) if short else text])
-    return text_probe(stored.bank, embedding, WORD_TERMS if short else SENTENCE_TERMS)
+    return (name_probe if short else sentence_probe)(stored.bank, embedding)
 
 
 def _concept_probes(stored: StoredIndex, query: Query) -> list[Probe]:
@@ -62,6 +62,6 @@ def _example_probes(stored: StoredIndex, query: Query, encoder: Callable[[], "En
     embeddings += [encoder().encode_picture(picture) for picture in query.images]
     if query.text.strip() or query.concepts:
         return [example_probe(stored.bank, embedding).times(_EXAMPLE_BESIDE_TEXT) for embedding in embeddings]
-    if len(embeddings) == 1 and query.rescore:
-        return [example_probe(stored.bank, embeddings[0], neighbours(stored, embeddings[0], query.like))]
+    if len(embeddings) == 1 and query.rescore and (near := neighbours(stored, embeddings[0], query.like)) is not None:
+        return feedback_probes(stored.bank, embeddings[0], near)
     return [example_probe(stored.bank, embedding) for embedding in embeddings]

@@ -22,15 +22,18 @@ KEEP = 3.2
 """In an answer, hits that score less are left out."""
 
 WORD_TERMS = 16
-SENTENCE_TERMS = 32
-EXAMPLE_TERMS = 32
+_SENTENCE_TERMS = 32
+_EXAMPLE_TERMS = 32
+_FEEDBACK_TERMS = 16
 
 _TEXT_SPARSE = 2.5
 _TEXT_MEAN_KEPT = 0.15
 _HUB_PENALTY = 0.55
 _EXAMPLE_DENSE = 12.0
-_EXAMPLE_SPARSE = 8.0
+_EXAMPLE_SPARSE = 5.0
 _FEEDBACK = 0.55
+_COPY_COSINE = 0.9
+_COPY_SLOPE = 60.0
 
 
 @dataclass(frozen=True)
@@ -70,9 +73,20 @@ class Probe:
         }
 
 
-def text_probe(bank: Bank, embedding: Floats, count: int) -> Probe:
+def sentence_probe(bank: Bank, embedding: Floats) -> Probe:
+    return _text_probe(bank, embedding, embedding - bank.frame.text_mean, _SENTENCE_TERMS)
+
+
+def name_probe(bank: Bank, embedding: Floats) -> Probe:
+    """A bare name's embedding is mostly what all names share, so it is half whitened. That would harm a sentence."""
+    centred = embedding - bank.frame.text_mean
+    whitened = unit(bank.frame.place_texts(embedding)) * np.linalg.norm(centred)
+    return _text_probe(bank, embedding, (centred + whitened) / 2, WORD_TERMS)
+
+
+def _text_probe(bank: Bank, embedding: Floats, centred: Floats, count: int) -> Probe:
     frame = bank.frame
-    direction = embedding - (1 - _TEXT_MEAN_KEPT) * frame.text_mean
+    direction = centred + _TEXT_MEAN_KEPT * frame.text_mean
     length = float(np.linalg.norm(direction))
     terms = _scaled(pursue(bank, frame.place_texts(embedding), count), _TEXT_SPARSE)
     return Probe(terms, direction / (length * frame.spread), hub=_HUB_PENALTY / length)
@@ -83,21 +97,31 @@ def concept_probe(bank: Bank, position: int) -> Probe:
     name = bank.lexicon.names[position]
     if bank.lengths[position]:
         embedding = bank.centred_texts(np.array([position]))[0] + bank.frame.text_mean
-        return replace(text_probe(bank, embedding, WORD_TERMS), concept=name)
+        return replace(name_probe(bank, embedding), concept=name)
     gain = KEEP / LEARNED_LABEL
     # Its neighbours find the records that `concepts apply` has not reached, and those with other concepts on top.
     terms = _scaled(pursue(bank, bank.weights[position], WORD_TERMS), _TEXT_SPARSE / 4) | {name: _TEXT_SPARSE}
     return Probe(terms, bank.weights[position] * gain, cosine=True, bias=bank.biases[position] * gain, concept=name)
 
 
-def example_probe(bank: Bank, embedding: Floats, neighbours: Floats | None = None, count: int = EXAMPLE_TERMS) -> Probe:
-    """`neighbours` (m, d) are the example's nearest records. Moving towards them (Rocchio) finds more of its kind."""
-    own = direction = bank.frame.place_images(embedding)
-    if neighbours is not None and len(neighbours):
-        near = bank.frame.place_images(neighbours)
-        direction = own + _FEEDBACK * np.maximum(near @ own, 0) @ near
-    terms = _scaled(pursue(bank, own, count), _EXAMPLE_SPARSE)
-    return Probe(terms, unit(direction) * _EXAMPLE_DENSE, cosine=True, rival=True)
+def example_probe(bank: Bank, embedding: Floats, count: int = _EXAMPLE_TERMS) -> Probe:
+    return _picture_probe(bank, bank.frame.place_images(embedding), count)
+
+
+def feedback_probes(bank: Bank, embedding: Floats, neighbours: Floats) -> list[Probe]:
+    """An example moved towards its (m, d) nearest records (Rocchio), which finds more of its kind.
+
+    A typical picture of that kind could then beat a copy of the example, so a rival that only copies reach comes too.
+    """
+    own, near = bank.frame.place_images(embedding), bank.frame.place_images(neighbours)
+    moved = unit(own + _FEEDBACK * np.maximum(near @ own, 0) @ near)
+    copies = Probe({}, own * _COPY_SLOPE, cosine=True, bias=_EXAMPLE_DENSE - _COPY_COSINE * _COPY_SLOPE, rival=True)
+    return [_picture_probe(bank, moved, _FEEDBACK_TERMS), copies]
+
+
+def _picture_probe(bank: Bank, direction: Floats, count: int) -> Probe:
+    terms = _scaled(pursue(bank, direction, count), _EXAMPLE_SPARSE)
+    return Probe(terms, direction * _EXAMPLE_DENSE, cosine=True, rival=True)
 
 
 def _scaled(terms: Mapping[str, float], factor: float) -> dict[str, float]:
