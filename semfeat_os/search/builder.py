@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
+from itertools import chain
 
 from semfeat_os.concepts.bank import Bank
 from semfeat_os.concepts.semfeat import WEIGHT_SCALE
 from semfeat_os.records import Json
+from semfeat_os.search.labels import LabelBonus
 from semfeat_os.search.probes import Probe
 from semfeat_os.settings import templates_dir
 
@@ -26,11 +28,12 @@ class Plan:
     probes: Sequence[Probe] = ()
     features: Mapping[str, float] = field(default_factory=dict)
     """Boosts beyond the probes' own."""
+    labels: Sequence[LabelBonus] = ()
     text: Sequence[Json] = ()
     required: Sequence[Json] = ()
     refused: Sequence[Json] = ()
 
-    @property
+    @cached_property
     def shared(self) -> Boosts:
         """The boosts that always count."""
         total: Counter[str] = Counter()
@@ -38,17 +41,17 @@ class Plan:
             total.update(boosts)
         return {name: _rounded(boost) for name, boost in total.most_common(_MAX_TERMS)}
 
-    @property
+    @cached_property
     def rivals(self) -> list[Boosts]:
         """Those of each example, of which only a record's best counts."""
         return [_boosts(probe) for probe in self.probes if probe.rival and probe.terms]
 
     def concept_clauses(self) -> list[Json]:
-        """Their sum is the sparse dot product. They stay flat, since nested queries skip records less well."""
+        """Their sum is the sparse dot product, and any bonus for labels. They stay flat, since nested queries skip records less well."""
         rivals = [_clauses(boosts) for boosts in self.rivals]
         if len(rivals) > 1:
             rivals = [[{"dis_max": {"queries": [{"bool": {"should": clauses}} for clauses in rivals]}}]]
-        return _clauses(self.shared) + [clause for clauses in rivals for clause in clauses]
+        return [*_clauses(self.shared), *chain.from_iterable(rivals), *(bonus.clause() for bonus in self.labels)]
 
     def query(self, ranked: bool = True) -> Json:
         """Without `ranked`, every record that passes the filters matches."""

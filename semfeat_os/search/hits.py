@@ -1,11 +1,11 @@
 """Results, and why each hit matched."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from semfeat_os.records import Json
-from semfeat_os.search.builder import Boosts
+from semfeat_os.search.builder import Boosts, Plan
 from semfeat_os.search.fusion import WORD
 
 
@@ -47,12 +47,15 @@ class Results:
         return self.hits[position]
 
 
-def explain(hit: Json, shared: Boosts, rivals: Sequence[Boosts], rescored: bool) -> Hit:
+def explain(hit: Json, plan: Plan, rescored: bool) -> Hit:
     """Multiplies the boosts by the stored weights, which is what OpenSearch did and far cheaper than asking it."""
     fields = dict(hit.get("_source", {}))
     semfeat = fields.pop("semfeat", None) or {}
-    concepts = _products(shared, semfeat)
-    concepts.update(max((_products(boosts, semfeat) for boosts in rivals), key=Counter.total, default={}))
+    concepts = _products(plan.shared, semfeat)
+    concepts.update(max((_products(boosts, semfeat) for boosts in plan.rivals), key=Counter.total, default={}))
+    for bonus in plan.labels:
+        if set(bonus.labels) <= set(semfeat.get("labels", ())):
+            concepts.update(dict.fromkeys(bonus.labels, bonus.score / len(bonus.labels)))
     named = hit.get("matched_queries") or {}
     words = Counter(
         {name.removeprefix(WORD): score for name, score in named.items() if name.startswith(WORD) and score}

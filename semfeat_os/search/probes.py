@@ -16,12 +16,12 @@ from semfeat_os.concepts.semfeat import LEARNED_LABEL
 from semfeat_os.encoders.quantization import quantize_rows
 from semfeat_os.records import Json
 
-ANSWER = 5.0
+ANSWER = 4.6
 """A query has an answer only if its best hit scores this much."""
-KEEP = 3.2
+KEEP = 3.4
 """In an answer, hits that score less are left out."""
 
-WORD_TERMS = 16
+WORD_TERMS = 20
 _SENTENCE_TERMS = 32
 _EXAMPLE_TERMS = 32
 _FEEDBACK_TERMS = 16

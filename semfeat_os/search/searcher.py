@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 # Replicas break ties differently, so every page goes to the same copies.
 PARAMETERS = {"include_named_queries_score": True, "preference": "semfeat"}
+_SHARE_OF_BEST = 0.55
 
 
 class Search:
@@ -55,16 +56,17 @@ class Search:
         query = self._query
         answer = self._stored.cluster.search(self._stored.name, self.body, PARAMETERS)["hits"]
         floor = self._floor(answer["max_score"] or 0)
-        shared, rivals = self._plan.shared, self._plan.rivals
-        hits = [explain(hit, shared, rivals, self._rescored) for hit in answer["hits"] if hit["_score"] >= floor]
+        hits = [explain(hit, self._plan, self._rescored) for hit in answer["hits"] if hit["_score"] >= floor]
         return Results(hits, len(hits) == query.k and query.offset + query.k < self._depth, self._facets(floor))
 
     def _floor(self, best: float) -> float:
-        """The least score of a hit. A high bar decides whether there is an answer, and a lower one how long it is."""
+        """The least score of a hit. The best hit decides whether there is an answer, and how good the rest must be."""
         if not (self._query.cutoff and self._rescored):
             return 0
         picture = fusion_weights(self._query.image_weight)[0] if self._query.text.strip() else 1.0
-        return KEEP * picture if best >= ANSWER * picture else math.inf
+        if best < ANSWER * picture:
+            return math.inf
+        return min(max(KEEP * picture, _SHARE_OF_BEST * best), ANSWER * picture)
 
     def _facets(self, floor: float) -> dict[str, dict[str, int]]:
         names, depth = self._query.facets, self._query.depth
