@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from semfeat_os.api.describing import Describer
+    from semfeat_os.api.enriching import EnrichOptions
     from semfeat_os.api.index import PictureIndex
     from semfeat_os.api.ingesting import IngestOptions
     from semfeat_os.cluster.options import ConnectionOptions
     from semfeat_os.errors import SemfeatError
+    from semfeat_os.indexing.adoption import EnrichFields
     from semfeat_os.indexing.creation import IndexChoices
     from semfeat_os.search.query import Query
     from semfeat_os.sources.options import SourceOptions
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
 _HOMES = {
     "ConnectionOptions": "cluster.options",
     "Describer": "api.describing",
+    "EnrichFields": "indexing.adoption",
+    "EnrichOptions": "api.enriching",
     "IndexChoices": "indexing.creation",
     "IngestOptions": "api.ingesting",
     "PictureIndex": "api.index",
@@ -26,6 +30,8 @@ _HOMES = {
 __all__ = [
     "ConnectionOptions",
     "Describer",
+    "EnrichFields",
+    "EnrichOptions",
     "IndexChoices",
     "IngestOptions",
     "PictureIndex",

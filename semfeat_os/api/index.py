@@ -1,13 +1,14 @@
 """The object that the CLI, the HTTP service and Python programs all work through."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from semfeat_os.api.models import Models
 from semfeat_os.cluster.connection import Cluster
 from semfeat_os.cluster.options import ConnectionOptions
+from semfeat_os.indexing.account import Account
 from semfeat_os.indexing.status import Status, read_status
 from semfeat_os.records import Failure, Json, Progress, Summary, no_progress
 from semfeat_os.schema.stored import StoredIndex
@@ -18,10 +19,12 @@ from semfeat_os.settings import DEFAULT_INDEX
 
 if TYPE_CHECKING:
     from semfeat_os.api.concepts import Concepts
+    from semfeat_os.api.enriching import EnrichOptions
     from semfeat_os.api.gist import Gist
     from semfeat_os.api.ingesting import IngestOptions
     from semfeat_os.api.topics import Topics
     from semfeat_os.encoders.encoder import Encoder
+    from semfeat_os.indexing.adoption import Plan
 
 _FRESH_SECONDS = 2.0
 
@@ -69,6 +72,40 @@ class PictureIndex:
             return ingest(self.cluster, self.name, self.models, listed, options or IngestOptions(), self.progress)
         finally:
             self._opened = None
+
+    def enrich(self, options: "EnrichOptions") -> Summary:
+        """Adds concepts to the records of an index of your own, in place."""
+        from semfeat_os.api.enriching import Enrichment
+
+        try:
+            return Enrichment(self.cluster, self.name, self.models, options, self.progress).once()
+        finally:
+            self._opened = None
+
+    def watch(self, options: "EnrichOptions", interval: float = 2.0) -> Generator[Summary, None, None]:
+        """`enrich`, and then a round for what was written in each `interval` seconds, for as long as it is read."""
+        from semfeat_os.api.enriching import Enrichment
+
+        return Enrichment(self.cluster, self.name, self.models, options, self.progress).watch(interval)
+
+    def enrich_plan(self, options: "EnrichOptions") -> "Plan":
+        """What `enrich` would add to the mapping. It makes the same refusals, and changes nothing."""
+        from semfeat_os.indexing.adoption import plan_adoption
+
+        return plan_adoption(self.cluster, self.name, options.fields)
+
+    def unenrich(
+        self,
+        bump_versions: bool = False,
+        on_failure: Callable[[Failure], None] | None = None,
+        rate: float | None = None,
+    ) -> Summary:
+        """Takes the `semfeat` object out of every record of an enriched index."""
+        from semfeat_os.indexing.removal import remove_concepts
+
+        self._opened = None
+        account = Account("Removing", None, self.progress, on_failure)
+        return remove_concepts(self.cluster, self.name, bump_versions, rate, account)
 
     def apply(self, on_failure: Callable[[Failure], None] | None = None, rate: float | None = None) -> Summary:
         """Recomputes stale records from their stored vectors, with no model and no picture. It can be resumed."""

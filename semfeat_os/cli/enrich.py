@@ -1,5 +1,95 @@
 """`semfeat enrich`."""
 
-from semfeat_os.cli.options import group
+import json
+import signal
+from contextlib import closing, suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from semfeat_os.cli.options import AsJson, Target, group, grouped
+from semfeat_os.cli.output import note, safe, show, show_json
+from semfeat_os.cli.summary import finish, report_failure, resumable, summary_line
+from semfeat_os.cli.writing import Computing, Fetching
+from semfeat_os.errors import UsageError
+
+if TYPE_CHECKING:
+    from semfeat_os import EnrichOptions, PictureIndex
 
 app = group("")
+
+
+@dataclass(frozen=True)
+class Fields:
+    image_field: Annotated[str | None, typer.Option(help="The field with each picture's path or URL.")] = None
+    image_root: Annotated[Path | None, typer.Option(help="The only folder that files are read from.")] = None
+    text_field: Annotated[list[str] | None, typer.Option(help="A field that describes the picture. Repeatable.")] = None
+    keywords: Annotated[
+        bool, typer.Option("--keywords", help="Add fields for facets and Dashboards. They join all-field queries.")
+    ] = False
+    bump_versions: Annotated[
+        bool | None, typer.Option(help="Let writes raise _version. Not where your writers use external versions.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class Mode:
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the change to the mapping, and stop.")] = False
+    watch: Annotated[bool, typer.Option("--watch", help="Keep up with new and rewritten records.")] = False
+    interval: Annotated[float, typer.Option(min=0.1, help="Seconds between the looks of --watch.")] = 2
+    remove: Annotated[bool, typer.Option("--remove", help="Take the concepts out of every record.")] = False
+
+
+@app.command()
+@grouped
+def enrich(
+    fields: Fields, mode: Mode, computing: Computing, fetching: Fetching, target: Target, as_json: AsJson = False
+) -> None:
+    """Add concepts to the records of an index that you already have."""
+    from semfeat_os import EnrichFields, EnrichOptions, IndexChoices, SourceOptions
+
+    if mode.dry_run + mode.watch + mode.remove > 1:
+        raise UsageError("Give only one of --dry-run, --watch and --remove.")
+    options = EnrichOptions(
+        IndexChoices(**computing.choices()),
+        SourceOptions(**fetching.options()),
+        computing.failures,
+        report_failure,
+        computing.rate,
+        computing.ray,
+        EnrichFields(fields.image_field, fields.text_field or None, fields.keywords, fields.bump_versions),
+        fields.image_root,
+    )
+    index = target.open(computing.device, computing.threads)
+    if mode.dry_run:
+        _show_plan(index, options)
+    elif mode.watch:
+        _watch(index, options, mode.interval, as_json)
+    elif mode.remove:
+        with resumable():
+            finish(index.unenrich(bool(fields.bump_versions), report_failure, computing.rate), as_json=as_json)
+    else:
+        with resumable():
+            summary = index.enrich(options)
+        finish(summary, as_json=as_json, remedy=f"They are listed in {computing.failures}. Run again to retry them.")
+
+
+def _show_plan(index: "PictureIndex", options: "EnrichOptions") -> None:
+    plan = index.enrich_plan(options)
+    if plan.indexes:
+        note(safe(f"This would be added to the mapping of {', '.join(plan.indexes)}. Nothing was changed."))
+        note("A query whose field pattern matches these fields, such as s* or *.*, will need a narrower one.")
+    else:
+        note("The mapping has what it needs. Nothing was changed.")
+    show_json(plan.mapping)
+
+
+def _watch(index: "PictureIndex", options: "EnrichOptions", interval: float, as_json: bool) -> None:
+    # Ctrl-C and SIGTERM are how a watch is meant to end.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), closing(index.watch(options, interval)) as rounds:
+        for number, summary in enumerate(rounds):
+            if not number or summary.written or summary.failed:
+                show(json.dumps(asdict(summary)) if as_json else summary_line(summary))

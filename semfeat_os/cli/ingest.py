@@ -1,41 +1,60 @@
 """`semfeat ingest`."""
 
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import asdict, dataclass
 from typing import Annotated
 
 import typer
 
 from semfeat_os.cli.options import AsJson, Target, group, grouped
-from semfeat_os.cli.summary import finish, report_failure
+from semfeat_os.cli.summary import finish, report_failure, resumable
+from semfeat_os.cli.writing import Computing, Fetching
 
 app = group("")
 
 
 @dataclass(frozen=True)
-class Computing:
-    model: Annotated[str | None, typer.Option(help="best (default), fast, or an open_clip name or folder.")] = None
-    top_k: Annotated[int | None, typer.Option(help="Concepts kept for each picture. Default: 96.")] = None
-    device: Annotated[str, typer.Option(help="auto, cpu, cuda, cuda:N or mps.")] = "auto"
-    threads: Annotated[int | None, typer.Option(min=1, help="Cores to use. Default: all.")] = None
+class Columns:
+    id_column: Annotated[str, typer.Option(help="The manifest's column of ids.")] = "id"
+    image_column: Annotated[str, typer.Option(help="Its column of paths or URLs.")] = "image"
+    caption_column: Annotated[str, typer.Option(help="Its column of captions.")] = "caption"
+    tags_column: Annotated[str, typer.Option(help="Its column of tags.")] = "tags"
+
+
+@dataclass(frozen=True)
+class Keeping:
+    prune: Annotated[bool, typer.Option("--prune", help="Delete records that these sources no longer have.")] = False
+    force: Annotated[bool, typer.Option("--force", help="Prune even a source that looks unmounted.")] = False
+    gps: Annotated[bool | None, typer.Option(help="Index the positions in the pictures. Default: off.")] = None
+    shards: Annotated[int, typer.Option(help="Primary shards of a new index.")] = 1
 
 
 @app.command()
 @grouped
 def ingest(
     sources: Annotated[list[str], typer.Argument(help="Folders, pictures, manifests, tar archives or picture URLs.")],
+    keeping: Keeping,
     computing: Computing,
+    columns: Columns,
+    fetching: Fetching,
     target: Target,
-    failures: Annotated[Path, typer.Option(help="Where failed records are listed.")] = Path("semfeat-failed.jsonl"),
     as_json: AsJson = False,
 ) -> None:
     """Add pictures to an index, or bring them up to date."""
-    from semfeat_os import IndexChoices, IngestOptions
-    from semfeat_os.sources.reading import read_sources
+    from semfeat_os import IndexChoices, IngestOptions, SourceOptions
+    from semfeat_os.sources.reading import checked_sources
 
     options = IngestOptions(
-        IndexChoices(computing.model, computing.top_k), failures=failures, on_failure=report_failure
+        IndexChoices(**computing.choices(), gps=keeping.gps, shards=keeping.shards),
+        SourceOptions(**asdict(columns), **fetching.options()),
+        computing.failures,
+        report_failure,
+        computing.rate,
+        computing.ray,
+        prune=keeping.prune,
+        force=keeping.force,
     )
     # A mistyped folder should not have to wait for a node to be installed.
-    read_sources(sources, options.source)
-    finish(target.open(computing.device, computing.threads).ingest(sources, options), failures, as_json)
+    checked_sources(sources, options.source)
+    with resumable():
+        summary = target.open(computing.device, computing.threads).ingest(sources, options)
+    finish(summary, as_json=as_json, remedy=f"They are listed in {computing.failures}, which can be ingested again.")

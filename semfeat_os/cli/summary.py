@@ -1,7 +1,8 @@
 """How a run that writes records is reported."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
-from pathlib import Path
 
 import typer
 
@@ -21,13 +22,21 @@ def summary_line(summary: Summary) -> str:
     )
 
 
-def finish(summary: Summary, failures: Path | None = None, as_json: bool = False) -> None:
+def finish(summary: Summary, as_json: bool = False, remedy: str = "Run again to retry them.") -> None:
     """Prints the summary, and exits with status 3 if a record failed."""
     if as_json:
         show_json(asdict(summary))
     else:
         show(summary_line(summary))
     if summary.failed:
-        retry = f"They are listed in {failures}, which can be ingested again." if failures else "Run again to retry."
-        note(f"Some records failed. {retry}")
+        note(f"Some records failed. {remedy}")
         raise typer.Exit(3)
+
+
+@contextmanager
+def resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        note("Interrupted. What was written is kept: run the same command to go on.")
+        raise typer.Exit(130) from None

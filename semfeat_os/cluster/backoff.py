@@ -9,6 +9,10 @@ FIRST_DELAY = 0.05
 LONGEST_DELAY = 5.0
 
 
+class GaveUp(ClusterError):
+    """The cluster stayed busy or away for too long."""
+
+
 class Backoff:
     """Doubling, jittered pauses, until `patience` seconds have passed without progress."""
 
@@ -26,7 +30,7 @@ class Backoff:
         if self._stalled_since is None:
             self._stalled_since = now
         if now - self._stalled_since >= self._patience:
-            raise ClusterError(f"Gave up after {self._patience:g} s. {cause}") from cause
+            raise GaveUp(f"Gave up after {self._patience:g} s. {cause}") from cause
         time.sleep(self._delay * random.uniform(0.5, 1.0))
         self._delay = min(self._delay * 2, LONGEST_DELAY)
 

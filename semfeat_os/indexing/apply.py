@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 
+from semfeat_os.cluster.backoff import Pace
 from semfeat_os.cluster.verbatim import Verbatim, places
 from semfeat_os.indexing.account import Account
 from semfeat_os.indexing.rewriting import Edit, Rewriter, concepts_of
@@ -19,7 +20,7 @@ def apply(
     stored: StoredIndex, progress: Progress, on_failure: Callable[[Failure], None] | None, rate: float | None
 ) -> Summary:
     stored.require_one_setting()
-    rewriter, settings = Rewriter.from_index(stored, rate), stored.settings
+    rewriter, settings = Rewriter.from_index(stored, Pace(rate)), stored.settings
     annotator = cache(lambda: Annotator.from_index(stored))
     model = Stamp.from_settings(settings).model
 

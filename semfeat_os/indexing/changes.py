@@ -5,36 +5,47 @@ from dataclasses import replace
 
 from semfeat_os.cluster.connection import path
 from semfeat_os.errors import ClusterError, PictureError
-from semfeat_os.indexing.parallel import threaded
-from semfeat_os.indexing.worker import DOWNLOADS, Job
-from semfeat_os.records import Failure, Json, Record
-from semfeat_os.schema.stamp import Stamp, digest
+from semfeat_os.indexing.worker import DOWNLOADS, Failed, Job, fetching
+from semfeat_os.records import Json, Record
+from semfeat_os.schema.settings import IndexSettings
+from semfeat_os.schema.stamp import Stamp, digest, is_ours
 from semfeat_os.schema.stored import StoredIndex
-from semfeat_os.sources.urls import is_url
 
 
-def plan(stored: StoredIndex, records: Sequence[Record]) -> Iterator[Job | Failure]:
-    """A job or a failure for each record that is not in the index as it would be written now."""
+def new_job(record: Record, origin: str, settings: IndexSettings) -> Job:
+    """Its stamp lacks the picture's version until `versioned`."""
+    return Job(record, Stamp(origin, text=digest(record.fields, settings.gps, settings.thumbnails)))
 
-    def stamped(record: Record) -> Job | Failure:
-        try:
-            file = digest(record.id, record.picture.location, record.picture.version())
-        except PictureError as error:
-            return Failure.of(record, str(error))
-        return Job(record, Stamp(file, text=digest(record.fields, stored.settings.gps, stored.settings.thumbnails)))
 
-    remote = any(is_url(record.picture.location) for record in records)
-    results = list(threaded(stamped, records, 2 * DOWNLOADS) if remote else map(stamped, records))
-    yield from (result for result in results if isinstance(result, Failure))
+def versioned(jobs: Sequence[Job]) -> list[Job | Failed]:
+    return fetching(_versioned, jobs, 2 * DOWNLOADS)
+
+
+def plan(stored: StoredIndex, offered: Sequence[Job], claim: bool) -> Iterator[Job | Failed]:
+    """What is not in the index as it would be written now. With `claim`, that includes what another source wrote."""
+
+    def inputs(stamp: Stamp) -> tuple[str, str]:
+        return stamp.file if claim else stamp.version, stamp.text
+
+    results = versioned(offered)
+    yield from (result for result in results if isinstance(result, Failed))
     jobs = [result for result in results if isinstance(result, Job)]
-    stamps = _stamps(stored, [job.record.id for job in jobs])
-    shared = Stamp.from_settings(stored.settings)
-    current = {
-        (s.file, s.text) for s in stamps if (s.model, s.bank, s.gist) == (shared.model, shared.bank, shared.gist)
-    }
-    jobs = [job for job in jobs if (job.stamp.file, job.stamp.text) not in current]
+    stamps = _stamps(stored, [job.record.id for job in jobs]) if jobs else []
+    method = Stamp.from_settings(stored.settings).method
+    current = {inputs(stamp) for stamp in stamps if stamp.method == method}
+    jobs = [job for job in jobs if inputs(job.stamp) not in current]
     previous = _previous(stored, [job.record.id for job in jobs]) if jobs and stamps else {}
     yield from (replace(job, previous=previous.get(job.record.id)) for job in jobs)
+
+
+def _versioned(job: Job) -> Job | Failed:
+    record = job.record
+    try:
+        # An enriched record's location is its origin already, whichever machine has the folder mounted where.
+        version = digest(record.id, "" if job.place else record.picture.location, record.picture.version())
+    except PictureError as error:
+        return Failed(job, str(error))
+    return Job(record, Stamp(f"{job.stamp.origin}/{version}", text=job.stamp.text), job.previous, job.place)
 
 
 def _stamps(stored: StoredIndex, ids: list[str]) -> list[Stamp]:
@@ -54,4 +65,5 @@ def _previous(stored: StoredIndex, ids: list[str]) -> dict[str, Json]:
     found = stored.cluster.request("POST", path(stored.name, "_mget"), {"ids": ids}, wanted, patient=True)["docs"]
     if failed := next((document for document in found if "error" in document), None):
         raise ClusterError(f"Cannot read {failed['_id']!r} from {stored.name!r}: {failed['error'].get('reason')}")
-    return {document["_id"]: document["_source"].get("semfeat", {}) for document in found if document["found"]}
+    objects = {document["_id"]: document["_source"].get("semfeat") for document in found if document["found"]}
+    return {id_: semfeat for id_, semfeat in objects.items() if is_ours(semfeat)}

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from semfeat_os.cluster.connection import Cluster
+from semfeat_os.concepts.bank import Bank
 from semfeat_os.concepts.building import builtin_bank
 from semfeat_os.encoders.presets import DEFAULT_MODEL, canonical_name
 from semfeat_os.errors import IndexRefusedError, UsageError
@@ -34,6 +35,8 @@ class IndexChoices:
     def __post_init__(self) -> None:
         if self.k is not None and not 1 <= self.k <= MAX_K:
             raise UsageError(f"K must be between 1 and {MAX_K}, not {self.k}.")
+        if self.shards < 1:
+            raise UsageError(f"An index needs at least one shard, not {self.shards}.")
 
     def applied_to(self, settings: IndexSettings) -> IndexSettings:
         chosen: dict[str, Any] = {"k": self.k, "thumbnails": self.thumbnails, "gps": self.gps}
@@ -42,14 +45,18 @@ class IndexChoices:
         return replace(settings, **{name: value for name, value in chosen.items() if value is not None})
 
 
+def first_settings(model: "Encoder", progress: Progress) -> tuple[IndexSettings, Bank]:
+    bank = builtin_bank(model, progress)
+    return IndexSettings(model.checkpoint.name, bank.model, bank.identity), bank
+
+
 def open_for_ingest(
     cluster: Cluster, name: str, choices: IndexChoices, encoder: Callable[[str], "Encoder"], progress: Progress
 ) -> StoredIndex:
     if not cluster.exists(name):
-        model = encoder(choices.model or DEFAULT_MODEL)
-        bank = builtin_bank(model, progress)
-        settings = choices.applied_to(IndexSettings(model.checkpoint.name, bank.model, bank.identity))
-        create_index(cluster, name, new_index(register(cluster, "ingest", settings, bank), choices.shards))
+        settings, bank = first_settings(encoder(choices.model or DEFAULT_MODEL), progress)
+        mark = register(cluster, "ingest", choices.applied_to(settings), bank)
+        create_index(cluster, name, new_index(mark, choices.shards))
     marks = [Mark.from_mapping(mapping) for mapping in read_mappings(cluster, name).values()]
     if not all(mark and mark.owner == "ingest" for mark in marks):
         raise IndexRefusedError(

@@ -1,87 +1,75 @@
 """The main job: records from a source into an index of ours."""
 
-import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 
 import orjson
 
 from semfeat_os.cluster.bulk import Action, BulkWriter
-from semfeat_os.cluster.connection import path
-from semfeat_os.indexing.changes import plan
+from semfeat_os.indexing.account import Account
+from semfeat_os.indexing.changes import new_job, plan
+from semfeat_os.indexing.guards import Guard
 from semfeat_os.indexing.parallel import chunks
-from semfeat_os.indexing.worker import Done, Job, Worker
-from semfeat_os.records import Failure, Progress, Record, Summary
+from semfeat_os.indexing.pruning import origin_of
+from semfeat_os.indexing.rights import check_rights
+from semfeat_os.indexing.worker import Done, Failed, Job, Worker
+from semfeat_os.records import Failure, Record
 from semfeat_os.schema.stored import StoredIndex
+from semfeat_os.sources.reading import Source
 
 _LOOKUP = 500
 
 
 class Ingest:
-    """One run."""
+    """One run. With `claim`, each record is marked as its present source's, so that pruning can find it."""
 
-    def __init__(
-        self,
-        stored: StoredIndex,
-        worker: Worker,
-        writer: BulkWriter,
-        on_failure: Callable[[Failure], None],
-        progress: Progress,
-        total: int | None,
-    ) -> None:
+    def __init__(self, stored: StoredIndex, worker: Worker, writer: BulkWriter, account: Account, claim: bool) -> None:
         self._stored = stored
         self._worker = worker
         self._writer = writer
-        self._on_failure = on_failure
-        self._progress = progress
-        self._total = total
-        self._summary = Summary()
-        self._computed = 0
+        self._account = account
+        self._claim = claim
 
-    def run(self, items: Iterable[Record | Failure]) -> Summary:
-        started = time.monotonic()
+    def run(self, items: Iterable[tuple[Source, Record | Failure]]) -> None:
         # What a killed run wrote must be visible before we ask what is there.
-        self._refresh()
-        for outcome in self._writer.write(self._actions(self._worker.run(self._jobs(items)))):
-            if outcome.error:
-                self._fail(Failure.of(outcome.action.tag, f"OpenSearch refused the record: {outcome.error}"))
-            else:
-                self._summary.written += 1
-        self._refresh()
-        self._summary.seconds = time.monotonic() - started
-        return self._summary
-
-    def _jobs(self, items: Iterable[Record | Failure]) -> Iterator[Job]:
-        for chunk in chunks(items, _LOOKUP):
-            self._summary.offered += len(chunk)
-            pending = [item for item in chunk if isinstance(item, Failure)]
-            planned = [*pending, *plan(self._stored, [item for item in chunk if isinstance(item, Record)])]
-            self._summary.unchanged += len(chunk) - len(planned)
-            self._advance(len(chunk) - len(planned))
-            for item in planned:
-                if isinstance(item, Job):
-                    yield item
+        self._stored.cluster.refresh(self._stored.name)
+        with closing(self._worker.run(self._jobs(items))) as results:
+            for outcome in self._writer.write(self._actions(results)):
+                self._account.answered()
+                if outcome.error:
+                    cause = f"OpenSearch refused the record: {outcome.error}"
+                    self._account.failed(Failure.of(outcome.action.tag, cause))
                 else:
-                    self._fail(item)
-                    self._advance(1)
+                    self._account.written()
+        self._stored.cluster.refresh(self._stored.name)
 
-    def _actions(self, results: Iterable[Done | Failure]) -> Iterator[Action]:
+    def _jobs(self, items: Iterable[tuple[Source, Record | Failure]]) -> Iterator[Job]:
+        stored, checked = self._stored, False
+        for chunk in chunks(self._account.offered(items), _LOOKUP):
+            offered = []
+            for source, item in chunk:
+                if isinstance(item, Record):
+                    offered.append(new_job(item, origin_of(source), stored.settings))
+                else:
+                    self._account.failed(item)
+            planned = list(plan(stored, offered, self._claim))
+            self._account.unchanged(len(offered) - len(planned))
+            for job in planned:
+                if isinstance(job, Failed):
+                    self._account.failed(job.failure())
+                    continue
+                if not checked:
+                    check_rights(stored.cluster, dict.fromkeys(stored.mappings, Guard.SEQUENCE))
+                    checked = True
+                yield job
+
+    def _actions(self, results: Iterable[Done | Failed]) -> Iterator[Action]:
         for result in results:
-            self._advance(1)
-            if isinstance(result, Failure):
-                self._fail(result)
+            if isinstance(result, Failed):
+                self._account.failed(result.failure())
                 continue
             record = result.job.record
-            self._summary.encoded += result.encoded
+            self._account.summary.encoded += result.encoded
+            self._account.sent()
             source = {**result.fields, "image": record.picture.location, "semfeat": result.semfeat}
             yield Action({"index": {"_index": self._stored.name, "_id": record.id}}, orjson.dumps(source), record)
-
-    def _fail(self, failure: Failure) -> None:
-        self._summary.failed += 1
-        self._on_failure(failure)
-
-    def _advance(self, records: int) -> None:
-        self._computed += records
-        self._progress("Ingesting", self._computed, self._total)
-
-    def _refresh(self) -> None:
-        self._stored.cluster.request("POST", path(self._stored.name, "_refresh"), patient=True)

@@ -1,7 +1,7 @@
 """Streams through thread pools, in order and in bounded memory."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from typing import TypeVar
@@ -16,7 +16,7 @@ def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
         yield chunk
 
 
-def threaded(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
+def threaded(function: Callable[[T], R], items: Iterable[T], threads: int) -> Generator[R, None, None]:
     """`map`, reading at most two items for each thread ahead of its consumer."""
     pool = ThreadPoolExecutor(threads)
     pending: deque[Future[R]] = deque()

@@ -38,16 +38,16 @@ def concepts_of(record: Verbatim) -> Json | None:
 
 
 class Rewriter:
-    def __init__(self, cluster: Cluster, guards: dict[str, Guard], rate: float | None = None) -> None:
+    def __init__(self, cluster: Cluster, guards: dict[str, Guard], pace: Pace) -> None:
         self._cluster = cluster
-        self._guards = guards
-        self._pace = Pace(rate)
+        self.guards = guards
+        self._pace = pace
         self._writer = BulkWriter(cluster)
 
     @classmethod
-    def from_index(cls, stored: StoredIndex, rate: float | None = None) -> "Rewriter":
+    def from_index(cls, stored: StoredIndex, pace: Pace) -> "Rewriter":
         bump = stored.owner == "ingest" or stored.settings.enrich.get("bump_versions", False)
-        return cls(stored.cluster, choose_guards(stored.cluster, stored.name, stored.mappings, bump), rate)
+        return cls(stored.cluster, choose_guards(stored.cluster, stored.name, stored.mappings, bump), pace)
 
     def rewrite(self, places: Iterable[Place], editor: Editor, account: Account) -> None:
         """Settles each place in `account`. A record that has been deleted counts as unchanged."""
@@ -70,14 +70,14 @@ class Rewriter:
         account.unchanged(len(places) - len(found))
         records = []
         for each in found:
-            if cause := each.cause if isinstance(each, Unreadable) else self._objection(each):
+            if cause := each.cause if isinstance(each, Unreadable) else self.objection(each):
                 account.failed(Failure(each.place.id, "", cause))
             elif isinstance(each, Verbatim):
                 records.append(each)
         actions, failures = [], {}
         for record, edit in zip(records, editor(records), strict=True):
             if edit.semfeat != concepts_of(record):
-                actions.append(self._guards[record.place.concrete_index].action(record, edit.semfeat, read_at))
+                actions.append(self.guards[record.place.concrete_index].action(record, edit.semfeat, read_at))
                 failures[record.place] = edit.failure
             elif edit.failure:
                 account.failed(edit.failure)
@@ -85,10 +85,11 @@ class Rewriter:
                 account.unchanged()
         return self._write(actions, failures, account)
 
-    def _objection(self, record: Verbatim) -> str | None:
+    def objection(self, record: Verbatim) -> str | None:
+        """Why the record must be left as it is, if it must."""
         if "semfeat" in record.source and concepts_of(record) is None:
             return "it has a value of its own named `semfeat`; rename that field"
-        if guard := self._guards.get(record.place.concrete_index):
+        if guard := self.guards.get(record.place.concrete_index):
             return guard.objection(record)
         return "its index joined the alias during the run; run again"
 

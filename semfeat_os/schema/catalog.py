@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import os
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -16,6 +17,11 @@ from semfeat_os.settings import cache_dir, write_whole
 
 DEFAULT_CATALOG = "semfeat-catalog"
 _CHUNK_BYTES = 384 * 1024
+
+
+def catalog_name() -> str:
+    """The catalog of new indexes."""
+    return os.environ.get("SEMFEAT_CATALOG") or DEFAULT_CATALOG
 
 
 class Catalog:

@@ -8,6 +8,8 @@ import orjson
 from semfeat_os.records import Json
 from semfeat_os.settings import templates_dir
 
+REMOVED = {"owner": "nobody"}
+
 
 @dataclass(frozen=True)
 class Mark:
@@ -33,6 +35,16 @@ def semfeat_mapping(mark: Mark, keywords: bool) -> Json:
     marked = {"properties": {"semfeat": {"properties": {"vector": {"meta": asdict(mark)}}}}}
     mapping = _merged(template("semfeat.mapping.json"), marked)
     return _merged(mapping, template("keywords.mapping.json")) if keywords else mapping
+
+
+def removed_mapping() -> Json:
+    """A field cannot be taken out of a mapping, so this only takes the mark off."""
+    vector = template("semfeat.mapping.json")["properties"]["semfeat"]["properties"]["vector"] | {"meta": REMOVED}
+    return {"properties": {"semfeat": {"properties": {"vector": vector}}}}
+
+
+def has_our_fields(mapping: Json) -> bool:
+    return bool(Mark.from_mapping(mapping)) or (field_mapping(mapping, "semfeat.vector") or {}).get("meta") == REMOVED
 
 
 def new_index(mark: Mark, shards: int) -> Json:

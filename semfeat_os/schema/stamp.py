@@ -7,6 +7,7 @@ from typing import Any, TypeGuard
 
 import orjson
 
+from semfeat_os.gist.formats import gist_version
 from semfeat_os.records import Json
 from semfeat_os.schema.settings import FORMAT, IndexSettings
 
@@ -32,7 +33,8 @@ def content_digest(data: bytes) -> str:
 @dataclass(frozen=True, slots=True)
 class Stamp:
     file: str = ""
-    """The record's id, and its picture's location and version: known without reading the picture."""
+    """`ORIGIN/VERSION`, both known without reading the picture. The origin is the source that offered the record
+    or, in an enriched index, the location that the record names."""
     picture: str = ""
     """The picture's bytes."""
     text: str = ""
@@ -52,8 +54,21 @@ class Stamp:
         return cls(
             model=digest(settings.model_identity),
             bank=digest(settings.bank, settings.k, settings.keywords),
-            gist=digest(settings.knowledge, settings.ranker, settings.topics),
+            gist=digest(gist_version(settings.knowledge, settings.ranker), settings.topics),
         )
+
+    @property
+    def origin(self) -> str:
+        return self.file.partition("/")[0]
+
+    @property
+    def version(self) -> str:
+        return self.file.partition("/")[2]
+
+    @property
+    def method(self) -> tuple[str, str, str]:
+        """The parts that come from the index's settings."""
+        return self.model, self.bank, self.gist
 
     def terms(self) -> list[str]:
         return [FORMAT_TERM, *(f"{field.name}:{part}" for field in fields(self) if (part := getattr(self, field.name)))]

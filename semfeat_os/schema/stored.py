@@ -1,6 +1,5 @@
 """An index as the cluster has it: its mappings, its settings and its bank."""
 
-import os
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -12,7 +11,7 @@ from semfeat_os.concepts.bank import Bank
 from semfeat_os.concepts.shipped import find_shipped
 from semfeat_os.errors import FormatError, IndexRefusedError, NotFoundError
 from semfeat_os.records import Json
-from semfeat_os.schema.catalog import DEFAULT_CATALOG, Catalog
+from semfeat_os.schema.catalog import Catalog, catalog_name
 from semfeat_os.schema.mapping import Mark, field_mapping
 from semfeat_os.schema.settings import IndexSettings
 
@@ -81,7 +80,7 @@ class StoredIndex:
             theirs = f"{self.settings.model}, as it was then" if name == self.settings.model else self.settings.model
             raise IndexRefusedError(
                 f"The index {self.name!r} was made with the model {theirs}, and {name} cannot be mixed with it. "
-                "Leave out --model, or ingest into a new index with --index and then move your alias to it."
+                "Leave out --model, or build a new index with --index and then move your alias to it."
             )
 
     def require_one_setting(self) -> None:
@@ -125,7 +124,7 @@ def read_mappings(cluster: Cluster, name: str) -> dict[str, Json]:
 
 def register(cluster: Cluster, owner: Literal["ingest", "enrich"], settings: IndexSettings, bank: Bank) -> Mark:
     """Stores a new index's bank and settings, and gives the mark for its mapping."""
-    mark = Mark(owner, os.environ.get("SEMFEAT_CATALOG") or DEFAULT_CATALOG, uuid.uuid4().hex)
+    mark = Mark(owner, catalog_name(), uuid.uuid4().hex)
     catalog = Catalog(cluster, mark.catalog)
     catalog.put_blob(bank.identity, bank.encoded)
     catalog.put(f"settings-{mark.key}", settings.to_json())

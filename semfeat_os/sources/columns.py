@@ -12,6 +12,12 @@ from semfeat_os.sources.options import SourceOptions
 from semfeat_os.sources.rows import folded, respelled
 
 _ROLES = ("id", "image", "caption", "tags")
+_RESERVED = frozenset(
+    (
+        *(*_ROLES, "semfeat", "_id", "_index", "_source", "_routing", "_version", "_seq_no", "_ignored"),
+        *("_field_names", "_nested_path", "_doc_count", "_data_stream_timestamp", "_feature", "_size"),
+    )
+)
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d\d")
 _QUOTED = r"""\s*('([^'\\\n\r\0]|\\['"\\])*'|"([^"\\\n\r\0]|\\['"\\/]|\\u[0-9a-fA-F]{4})*")\s*"""
 _WRITTEN_LIST = re.compile(rf"\[({_QUOTED}(,{_QUOTED})*)?\]")
@@ -37,17 +43,22 @@ class Columns:
         return Record(record_id, picture, fields)
 
     def fields(self, values: Json) -> Json:
-        # A column such as `id` that was not chosen for the role would be mistaken for the one that was.
-        fields = {
-            f"source_{name}" if name.lower() in _ROLES else name: value
-            for name, value in values.items()
-            if name not in self.names
-        }
+        fields = {_field_name(name, values): value for name, value in values.items() if name not in self.names}
         if self.caption in values and (caption := as_text(values[self.caption])):
             fields["caption"] = caption
         if self.tags in values and (tags := as_tags(values[self.tags])):
             fields["tags"] = tags
         return fields
+
+
+def _field_name(column: str, taken: Json) -> str:
+    """A column that would be mistaken for a field of ours, or of OpenSearch's own, gets a prefix."""
+    if column.partition(".")[0].lower() not in _RESERVED:
+        return column
+    name = f"source_{column}"
+    while name in taken:
+        name = f"source_{name}"
+    return name
 
 
 def as_text(value: Any) -> str:

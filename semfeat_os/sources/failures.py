@@ -14,6 +14,10 @@ CAUSE_KEY = "semfeat_error"
 _START = f'{{"{CAUSE_KEY}":'.encode()
 
 
+class Gap(Failure):
+    """A failure behind which the source may have records whose ids are unknown."""
+
+
 def is_failure_file(path: Path) -> bool:
     try:
         with path.open("rb") as file:

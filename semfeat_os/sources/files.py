@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import BinaryIO
-from urllib.parse import quote
+from urllib.parse import quote, unquote_to_bytes
 
 from semfeat_os.errors import PictureError
 
@@ -46,6 +46,11 @@ def path_location(path: str) -> str:
     if path.isprintable() and not path.endswith(" "):
         return path
     return "file://" + quote(os.fsencode(path))
+
+
+def location_path(location: str) -> str:
+    """The inverse of `path_location`."""
+    return os.fsdecode(unquote_to_bytes(location[7:])) if location.startswith("file://") else location
 
 
 def check_size(size: int, max_bytes: int) -> None:

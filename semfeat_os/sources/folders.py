@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 
 from semfeat_os.records import Failure, Record
+from semfeat_os.sources.failures import Gap
 from semfeat_os.sources.files import FilePicture, is_junk_name, is_picture_name, path_location
 from semfeat_os.sources.ids import Seen, derived_id
 
@@ -28,7 +29,7 @@ def walk(root: str, visited: Seen) -> Iterator[str | Failure]:
         except OSError as error:
             location = path_location(folder)
             cause = f"the folder cannot be listed: {error.strerror}; ingest it again once it can be"
-            yield Failure(derived_id(location), location, cause)
+            yield Gap(derived_id(location), location, cause)
             continue
         for name in names:
             yield prefix + name

@@ -30,6 +30,9 @@ class Seen:
         """Whether `text` is new."""
         return self._database.execute("INSERT OR IGNORE INTO seen VALUES (?)", (_digest(text),)).rowcount == 1
 
+    def __contains__(self, text: str) -> bool:
+        return self._database.execute("SELECT 1 FROM seen WHERE key = ?", (_digest(text),)).fetchone() is not None
+
     def close(self) -> None:
         self._database.close()
 

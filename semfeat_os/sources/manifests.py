@@ -1,13 +1,12 @@
 """Reads a table with one picture a row."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from semfeat_os.errors import SourceError
 from semfeat_os.records import Failure, Record
 from semfeat_os.sources.columns import Columns, as_text
-from semfeat_os.sources.failures import CAUSE_KEY, is_failure_file
+from semfeat_os.sources.failures import CAUSE_KEY, Gap, is_failure_file
 from semfeat_os.sources.files import path_location
 from semfeat_os.sources.ids import derived_id, repeat_cause
 from semfeat_os.sources.locations import Locator
@@ -38,7 +37,9 @@ def manifest_records(path: Path, options: SourceOptions) -> Iterator[Record | Fa
         else:
             item = columns.record(values, locator.picture(image.strip()), problem)
         if isinstance(item, Failure):
-            item = replace(item, cause=f"{manifest}, line {row.line}: {item.cause}")
+            # A row that was misread may be several, or have another id than it seems to.
+            kind = Gap if row.problem or item.id != as_text(values.get(columns.id)) else Failure
+            item = kind(item.id, item.image, f"{manifest}, line {row.line}: {item.cause}", item.fields)
         elif earlier_cause and earlier_cause == repeat_cause(item.id):
             # Offered again under the same id, it would overwrite the record that came first.
             item = Failure(item.id, item.picture.location, earlier_cause, item.fields)

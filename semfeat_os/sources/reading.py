@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -21,19 +21,19 @@ from semfeat_os.sources.urls import UrlPicture, is_url, without_secrets
 
 
 @dataclass(frozen=True, slots=True)
-class _Source:
+class Source:
     kind: Literal["folder", "picture", "manifest", "tar", "url"]
-    name: str
+    name: str = field(repr=False)
 
 
 def read_sources(sources: Sequence[str | Path], options: SourceOptions) -> Iterator[Record | Failure]:
     """Streams every record once, in a fixed order. A source that is missing or empty raises at the call."""
-    return _records(_checked(sources, options), options)
+    return (item for _, item in sourced_records(checked_sources(sources, options), options))
 
 
 def count_records(sources: Sequence[str | Path], options: SourceOptions) -> int | None:
     """About how many items `read_sources` gives, or None where finding out means reading archives."""
-    checked = _checked(sources, options)
+    checked = checked_sources(sources, options)
     if any(source.kind == "tar" for source in checked):
         return None
     total = 0
@@ -46,18 +46,18 @@ def count_records(sources: Sequence[str | Path], options: SourceOptions) -> int 
     return total
 
 
-def _records(sources: list[_Source], options: SourceOptions) -> Iterator[Record | Failure]:
+def sourced_records(sources: list[Source], options: SourceOptions) -> Iterator[tuple[Source, Record | Failure]]:
     with closing(Seen()) as ids, closing(Seen()) as visited:
         for source in sources:
             for item in _items(source, options, visited):
                 if isinstance(item, Failure) or ids.add(item.id):
-                    yield item
+                    yield source, item
                 # A bare file's id is its path, so its repeat is the same picture with nothing to add.
                 elif source.kind not in ("folder", "picture"):
-                    yield Failure(item.id, item.picture.location, repeat_cause(item.id), item.fields)
+                    yield source, Failure(item.id, item.picture.location, repeat_cause(item.id), item.fields)
 
 
-def _items(source: _Source, options: SourceOptions, visited: Seen) -> Iterator[Record | Failure]:
+def _items(source: Source, options: SourceOptions, visited: Seen) -> Iterator[Record | Failure]:
     match source.kind:
         case "folder":
             for found in walk(source.name, visited):
@@ -73,7 +73,7 @@ def _items(source: _Source, options: SourceOptions, visited: Seen) -> Iterator[R
             yield Record(derived_id(picture.location), picture)
 
 
-def _checked(sources: Sequence[str | Path], options: SourceOptions) -> list[_Source]:
+def checked_sources(sources: Sequence[str | Path], options: SourceOptions) -> list[Source]:
     if not sources or "" in sources:
         raise UsageError("Name a folder, a picture, a manifest, an archive or a URL to read.")
     distinct = list(dict.fromkeys(_classified(str(source)) for source in sources))
@@ -87,11 +87,11 @@ def _checked(sources: Sequence[str | Path], options: SourceOptions) -> list[_Sou
     return distinct
 
 
-def _classified(source: str) -> _Source:
+def _classified(source: str) -> Source:
     if is_url(source):
         if (shown := without_secrets(source)).partition("?")[0].lower().endswith(TABLE_SUFFIXES + TAR_SUFFIXES):
             raise SourceError(f"{shown} is a manifest or an archive. Download it first: a URL must be one picture.")
-        return _Source("url", source)
+        return Source("url", source)
     path = Path(source)
     try:
         path.stat()
@@ -100,15 +100,15 @@ def _classified(source: str) -> _Source:
         reason = "does not exist" if isinstance(error, FileNotFoundError) else f"cannot be read: {error.strerror}"
         raise SourceError(f"{shown} {reason}. Check the path, and that its disk is mounted.") from error
     if path.is_dir():
-        return _Source("folder", os.path.realpath(path))
+        return Source("folder", os.path.realpath(path))
     name = str(path.parent.resolve() / path.name)
     if path.is_file():
         if is_picture_name(name):
-            return _Source("picture", name)
+            return Source("picture", name)
         if name.lower().endswith(TABLE_SUFFIXES):
-            return _Source("manifest", name)
+            return Source("manifest", name)
         if name.lower().endswith(TAR_SUFFIXES):
-            return _Source("tar", name)
+            return Source("tar", name)
     raise SourceError(f"{source} is not a folder, a picture, a manifest (.csv, .tsv, .jsonl, .parquet) or a .tar file.")
 
 

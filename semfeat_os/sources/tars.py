@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from semfeat_os.errors import PictureError, SourceError
 from semfeat_os.records import Failure, Json, Record
 from semfeat_os.sources.columns import Columns
+from semfeat_os.sources.failures import Gap
 from semfeat_os.sources.files import FilePicture, is_junk_name, is_picture_name
 from semfeat_os.sources.ids import derived_id
 from semfeat_os.sources.jsonl import MAX_ROW_BYTES, parse_object
@@ -35,7 +36,7 @@ def tar_records(path: str, options: SourceOptions) -> Iterator[Record | Failure]
                 yield from _sample_records(tar, sample, archive, columns)
     except TAR_ERRORS as error:
         cause = f"the archive is damaged or truncated, and the rest of it was not read: {error}"
-        yield Failure(derived_id(archive.location), archive.location, cause)
+        yield Gap(derived_id(archive.location), archive.location, cause)
 
 
 def _sample_key(name: str) -> tuple[str, str]:

@@ -1,0 +1,58 @@
+"""The options that `ingest` and `enrich` share."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from semfeat_os.errors import UsageError
+
+_MEBIBYTE = 2**20
+
+
+@dataclass(frozen=True)
+class Computing:
+    model: Annotated[str | None, typer.Option(help="best (default), fast, or an open_clip name or folder.")] = None
+    top_k: Annotated[int | None, typer.Option(help="Concepts kept for each picture.")] = None
+    gist: Annotated[bool | None, typer.Option(help="Work out what each picture is about. Default: on.")] = None
+    thumbnails: Annotated[bool | None, typer.Option(help="Store previews. Default: in indexes that ingest makes.")] = (
+        None
+    )
+    device: Annotated[str, typer.Option(help="auto, cpu, cuda, cuda:N or mps.")] = "auto"
+    threads: Annotated[int | None, typer.Option(min=1, help="Cores to use. Default: all.")] = None
+    ray: Annotated[bool, typer.Option("--ray", help="Encode on the Ray at RAY_ADDRESS, or on a private one.")] = False
+    rate: Annotated[float | None, typer.Option(help="The most records to write in a second.")] = None
+    failures: Annotated[Path, typer.Option(help="Where failed records are listed.")] = Path("semfeat-failed.jsonl")
+
+    def choices(self) -> dict[str, Any]:
+        return {"model": self.model, "k": self.top_k, "gist": self.gist, "thumbnails": self.thumbnails}
+
+
+@dataclass(frozen=True)
+class Fetching:
+    header: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="'Name: value' to send with downloads. Repeatable. Put secrets in SEMFEAT_HEADERS, one a line."
+        ),
+    ] = None
+    header_host: Annotated[list[str] | None, typer.Option(help="A host that may see the headers. Repeatable.")] = None
+    download_timeout: Annotated[float, typer.Option(help="Seconds for one download, with its retries.")] = 60
+    download_retries: Annotated[int, typer.Option(help="Further tries after a passing failure.")] = 3
+    max_download_mib: Annotated[float, typer.Option(help="The largest download.")] = 200
+    max_file_mib: Annotated[float, typer.Option(help="The largest picture file.")] = 1024
+
+    def options(self) -> dict[str, Any]:
+        lines = [*filter(str.strip, os.environ.get("SEMFEAT_HEADERS", "").splitlines()), *(self.header or ())]
+        if not all(":" in line for line in lines):
+            raise UsageError("A header is written as 'Name: value'.")
+        return {
+            "headers": {name.strip(): value.strip() for name, _, value in (line.partition(":") for line in lines)},
+            "header_hosts": self.header_host or (),
+            "timeout": self.download_timeout,
+            "retries": self.download_retries,
+            "max_download_bytes": round(self.max_download_mib * _MEBIBYTE),
+            "max_bytes": round(self.max_file_mib * _MEBIBYTE),
+        }
