@@ -61,13 +61,14 @@ class Bank:
         """This bank followed by another on the same frame. No concept's score changes."""
         columns = {name: column + other.lexicon.columns[name] for name, column in self.lexicon.columns.items()}
         arrays = (np.concatenate([getattr(self, name), getattr(other, name)]) for name in _ARRAYS)
-        return Bank(self.model, self.frame, Lexicon(columns), *arrays)
+        return Bank(self.model, self.frame, Lexicon(columns, self.lexicon.removed), *arrays)
 
     def without(self, names: Collection[str]) -> "Bank":
         unwanted = set(names)
         kept = [at for at, name in enumerate(self.lexicon.names) if name not in unwanted]
         columns = {name: [column[at] for at in kept] for name, column in self.lexicon.columns.items()}
-        return Bank(self.model, self.frame, Lexicon(columns), *(getattr(self, name)[kept] for name in _ARRAYS))
+        arrays = (getattr(self, name)[kept] for name in _ARRAYS)
+        return Bank(self.model, self.frame, Lexicon(columns, self.lexicon.removed), *arrays)
 
     @cached_property
     def weights(self) -> Floats:
@@ -85,7 +86,8 @@ class Bank:
     @cached_property
     def encoded(self) -> bytes:
         """The stored form: one line with the format and a checksum, then safetensors."""
-        header = orjson.dumps({"model": self.model, "concepts": self.lexicon.columns})
+        removed = {"removed": sorted(self.lexicon.removed)} if self.lexicon.removed else {}
+        header = orjson.dumps({"model": self.model, "concepts": self.lexicon.columns, **removed})
         arrays = {name: getattr(self, name) for name in _ARRAYS} | {"header": np.frombuffer(header, np.uint8)}
         arrays |= {
             field.name: np.ascontiguousarray(getattr(self.frame, field.name), np.float32) for field in fields(Frame)
@@ -101,18 +103,33 @@ class Bank:
     def from_bytes(cls, data: bytes, origin: str) -> "Bank":
         line, _, payload = data.partition(b"\n")
         words = line.split()
-        if len(words) != 3 or words[0] != _MAGIC:
+        if len(words) != 3 or words[0] != _MAGIC or not words[1].isdigit():
             raise FormatError(f"{origin} is not a concept bank.")
         if words[1] != b"%d" % FORMAT:
             raise FormatError(f"{origin} is a concept bank from a later release. Upgrade semfeat-os to open it.")
         if _checksum(payload).encode() != words[2]:
             raise FormatError(f"{origin} is damaged: its checksum does not match. Restore it from a copy.")
-        arrays = safetensors.numpy.load(payload)
-        header = orjson.loads(arrays["header"].tobytes())
-        frame = Frame(**{field.name: arrays[field.name] for field in fields(Frame)})
-        bank = cls(header["model"], frame, Lexicon(header["concepts"]), *(arrays[name] for name in _ARRAYS))
+        try:
+            arrays = safetensors.numpy.load(payload)
+            header = orjson.loads(arrays["header"].tobytes())
+            frame = Frame(**{field.name: arrays[field.name] for field in fields(Frame)})
+            columns = {field.name: header["concepts"][field.name] for field in fields(Concept)}
+            lexicon = Lexicon(columns, header.get("removed", ()))
+            bank = cls(header["model"], frame, lexicon, *(arrays[name] for name in _ARRAYS))
+            bank._check()
+        except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
+            raise FormatError(f"{origin} is damaged: its parts do not fit together. Export it again.") from error
         vars(bank)["encoded"] = data
         return bank
+
+    def _check(self) -> None:
+        n, d = len(self), len(self.frame.image_mean)
+        if (
+            [getattr(self, name).shape for name in _ARRAYS] != [(n, d), (n, 1), (n,), (n,)]
+            or any(len(column) != n for column in self.lexicon.columns.values())
+            or not all(np.isfinite(values).all() for values in (self.scales, self.biases, self.lengths))
+        ):
+            raise ValueError("unequal lengths, or numbers that are not finite")
 
     @classmethod
     def from_file(cls, path: Path) -> "Bank":

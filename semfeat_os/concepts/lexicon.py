@@ -21,9 +21,11 @@ def plain(phrase: str) -> str:
 class Lexicon:
     """Concepts by position. They are kept in columns, which load many times faster than objects."""
 
-    def __init__(self, columns: dict[str, list[Any]]) -> None:
+    def __init__(self, columns: dict[str, list[Any]], removed: Iterable[str] = ()) -> None:
         self.columns = columns
         self.names: list[str] = columns["name"]
+        self.removed = frozenset(removed)
+        """The `plain` names and synonyms of the concepts that the user has removed."""
 
     @classmethod
     def from_concepts(cls, concepts: Iterable[Concept]) -> "Lexicon":
@@ -58,6 +60,13 @@ class Lexicon:
         return next(
             (self._spellings[form] for form in [words, *singular_forms(words)] if form in self._spellings), None
         )
+
+    def is_removed(self, phrase: str) -> bool:
+        """Whether a word or name means a removed concept, and so must stay out of every field."""
+        if not self.removed:
+            return False
+        words = plain(phrase)
+        return not self.removed.isdisjoint([words, *singular_forms(words)]) and self.find(phrase) is None
 
     def suggest(self, prefix: str, limit: int = 10) -> list[str]:
         """Names that complete `prefix`, or have a synonym that does, the most common first."""

@@ -54,16 +54,21 @@ class Extractor:
         self._priors[self._learned] = 1
         self._common = bank.centred_texts(np.flatnonzero((phrases | (zipf > 3.5)) & ~self._learned))
         self._primates = np.array(columns["primate"], bool)
+        self._most_learned = max(k // 2, k + 1 - int(np.count_nonzero(~self._learned)), 1)
         self._people = np.array(
             [
                 kind == "person" or "person" in above
                 for kind, above in zip(columns["kind"], columns["broader"], strict=True)
-            ]
+            ],
+            bool,
         )
         self._votes_for = [
             above if phrase else [at, *above]
             for at, (above, phrase) in enumerate(zip(bank.lexicon.broader, phrases.tolist(), strict=True))
         ]
+        if learned := set(np.flatnonzero(self._learned).tolist()):
+            # A learned concept that took a built-in name answers to its own model, and not to its narrower concepts.
+            self._votes_for = [[at for at in keywords if at not in learned] for keywords in self._votes_for]
 
     def extract(self, embeddings: Floats) -> list[Semfeat]:
         """One for each row of (m, d) unit embeddings."""
@@ -73,21 +78,25 @@ class Extractor:
 
     def _one(self, scores: Floats, hubness: float) -> Semfeat:
         names = self.bank.lexicon.names
-        ranked = top(scores, max(self._k, _VOTERS) + 1)
+        ranked = self._ranked(scores)
         voters, shares = self._voters(scores, ranked)
         of_person = shares[self._people[voters]].sum() >= _PERSON_SHARE
         hides_primates = bool(of_person or shares[self._primates[voters]].sum() < _PRIMATE_SHARE)
-        if hides_primates and self._primates[ranked].any():
-            ranked = top(np.where(self._primates, -1, scores), len(ranked))
-            ranked = ranked[~self._primates[ranked]]
+        # The built-in concepts need not agree with a user's own "Monkey Island" for it to be shown.
+        hidden = self._primates & hides_primates & (of_person | ~self._learned)
+        if hidden[ranked].any():
+            ranked = self._ranked(np.where(hidden, -1, scores))
+            ranked = ranked[~hidden[ranked]]
             voters, shares = self._voters(scores, ranked)
         votes: defaultdict[int, float] = defaultdict(float)
         for voter, share in zip(voters.tolist(), shares.tolist(), strict=True):
             for keyword in self._votes_for[voter]:
                 votes[keyword] += share
-        confidence = {names[at]: share for at, share in votes.items() if not (hides_primates and self._primates[at])}
-        for at in ranked[self._learned[ranked] & (scores[ranked] >= LEARNED_LABEL)]:
-            confidence[names[at]] = float(1 / (1 + np.exp(_SHARPNESS * (LEARNED_LABEL - scores[at]))))
+        for at in ranked[self._learned[ranked] & (scores[ranked] >= LEARNED_LABEL)].tolist():
+            share = float(1 / (1 + np.exp(_SHARPNESS * (LEARNED_LABEL - scores[at]))))
+            for keyword in (at, *self._votes_for[at]):
+                votes[keyword] = max(votes[keyword], share)
+        confidence = {names[at]: share for at, share in votes.items() if not hidden[at]}
         confidence = dict(sorted(confidence.items(), key=lambda item: -item[1]))
         weights = sparse_weights(scores[ranked], self._k).tolist()
         return Semfeat(
@@ -97,6 +106,16 @@ class Extractor:
             hubness,
             hides_primates,
         )
+
+    def _ranked(self, scores: Floats) -> NDArray[np.intp]:
+        """The best concepts, of which learned ones are at most half of K while there are others to choose."""
+        count = max(self._k, _VOTERS) + 1
+        ranked = top(scores, count)
+        learned = ranked[self._learned[ranked]]
+        if self._most_learned < min(len(learned), self._k):
+            allowed = np.concatenate([learned[: self._most_learned], np.flatnonzero(~self._learned)])
+            return allowed[top(scores[allowed], count)]
+        return ranked
 
     def _voters(self, scores: Floats, ranked: NDArray[np.intp]) -> tuple[NDArray[np.intp], Floats]:
         voters = ranked[~self._learned[ranked]][:_VOTERS]

@@ -12,6 +12,10 @@ def shipped_path(preset: str) -> Path:
     return PACKAGE_DATA / f"{preset}.bank"
 
 
+def background_path(preset: str) -> Path:
+    return PACKAGE_DATA / f"{preset}.background"
+
+
 @cache
 def shipped_bank(preset: str) -> Bank:
     return Bank.from_file(shipped_path(preset))

@@ -1,11 +1,12 @@
-"""One concept of the built-in vocabulary, and the JSON Lines form of a list of them."""
+"""One concept of a vocabulary, and the JSON Lines form of a list of them."""
 
 import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Literal
 
-Kind = Literal["thing", "person", "scene", "place", "action", "attribute", "style", "phrase"]
+Kind = Literal["thing", "person", "scene", "place", "action", "attribute", "style", "phrase", "own"]
+"""`own` is a concept that a user added or trained."""
 
 
 @dataclass(frozen=True, slots=True)

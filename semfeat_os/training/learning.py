@@ -1,0 +1,90 @@
+"""From one group to one calibrated concept model: rerank, cut, cross-validate and fit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from semfeat_os.concepts.frame import Floats, unit
+from semfeat_os.training.calibration import calibrate
+from semfeat_os.training.groups import Group
+from semfeat_os.training.negatives import Negatives
+from semfeat_os.training.options import TrainOptions
+from semfeat_os.training.regression import FOLDS, coherence, fit, folds
+from semfeat_os.training.reranking import Positions, avg_sim, cut, knn, sknn
+
+_FEWEST_REAL = 10
+_FEWEST_RIVALS = 100
+_RECOGNISED = 0.75
+_SUSPECT = 0.1
+_NAME_PHOTOS = 6
+
+
+@dataclass(frozen=True)
+class Learned:
+    weights: Floats
+    """(d,) Over `Frame.place_images`."""
+    bias: float
+    coherence: float
+    order: Positions
+    """The group's photos, the most typical first."""
+    kept: NDArray[np.bool_]
+    """(n,) Which of them the model was fitted to."""
+
+
+def learn(group: Group, photos: Floats, pool: Negatives, options: TrainOptions, name: Floats | None = None) -> Learned:
+    """`photos` are the group's (n, d) placed embeddings, and `name` the (d,) unit model of its name, to start from."""
+    uploaders, negatives = group.uploaders(), pool.outside(group, photos)
+    order = _rerank(photos, pool.placed[negatives[: max(len(photos), _FEWEST_RIVALS)]], uploaders, options)
+    kept = cut(order, options.cut)
+    models = _Models(photos, pool, name)
+    own, other = models.held_out(folds(uploaders), negatives)
+    # Simulated photos are told from any real collection, by its camera if by nothing else.
+    judges = pool.real[negatives] if pool.real[negatives].sum() >= _FEWEST_REAL else np.ones(len(negatives), bool)
+    score = coherence(own, other[judges], uploaders)
+
+    # The index's other records may show the concept too. Finding those is what it is learned for.
+    suspects = pool.ungrouped[negatives] & (other > np.quantile(own[kept], _SUSPECT))
+    if suspects.any() and score >= options.min_coherence:
+        negatives, judges = negatives[~suspects], judges[~suspects]
+        own, other = models.held_out(folds(uploaders), negatives)
+    if options.readmit and judges.any():
+        kept |= own > np.quantile(other[judges], _RECOGNISED)
+    gain, bias = calibrate(own[kept], other)
+    return Learned(gain * models.direction(kept, negatives), bias, score, order, kept)
+
+
+def _rerank(photos: Floats, negatives: Floats, uploaders: Positions, options: TrainOptions) -> Positions:
+    if options.reranker == "avg_sim":
+        return avg_sim(photos)
+    return knn(photos, negatives) if options.reranker == "knn" else sknn(photos, negatives, uploaders)
+
+
+class _Models:
+    """Fits to parts of one group."""
+
+    def __init__(self, photos: Floats, pool: Negatives, name: Floats | None) -> None:
+        self._photos = photos
+        self._whitened = photos @ pool.whitening
+        self._pool = pool
+        self._name = name
+
+    def direction(self, chosen: NDArray[np.bool_], negatives: Positions) -> Floats:
+        direction = unit(self._pool.whitening @ fit(self._whitened[chosen], self._pool.whitened[negatives]))
+        if self._name is None:
+            return direction
+        return unit(np.float32(chosen.sum()) * direction + _NAME_PHOTOS * self._name)
+
+    def held_out(self, fold_of: Positions, negatives: Positions) -> tuple[Floats, Floats]:
+        """Each photo's and each negative's score, from a model that did not see it.
+
+        No photo is cut first: choosing the photos that are alike would make even a random group look coherent.
+        """
+        count = min(FOLDS, len(fold_of))
+        own, other = np.empty(len(fold_of), np.float32), np.empty(len(negatives), np.float32)
+        for fold in range(count):
+            held, held_negatives = fold_of == fold, np.arange(len(negatives)) % count == fold
+            direction = self.direction(~held, negatives[~held_negatives])
+            own[held] = self._photos[held] @ direction
+            other[held_negatives] = self._pool.placed[negatives[held_negatives]] @ direction
+        return own, other
