@@ -1,5 +1,6 @@
 """Concepts as plain text, so that `match` and `more_like_this` rank pictures with no client code."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import lru_cache
 
@@ -12,43 +13,74 @@ FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 
 _REPEATS = 12
 _LABEL_REPEATS = 4
-_PART = 0.3
-_SYNONYM = 0.7
-_SURE = 1.0
+_FLOOR = 0.8
+_CONTRAST = 1.5
+"""BM25 gives a word's first occurrence most of its score, so weak concepts must get none."""
+_POOLING = 1.5
+"""A word's strength is this norm of its concepts' strengths: between their sum and their maximum."""
+
+# How much of a concept's strength each of its words gets. A "fox terrier" is much more a terrier than a fox.
+_HEAD = 0.8
+_MODIFIER = 0.3
+_IN_PHRASE = 0.15
+_SYNONYM = 0.4
+_IN_SYNONYM = 0.1
 
 
 class Wording:
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon = lexicon
-        self._tokens = lru_cache(None)(self._tokens_of)
+        self._shares = lru_cache(None)(self._shares_of)
+        self._label = lru_cache(None)(self._label_of)
 
     def text(self, semfeat: Semfeat, extra: Mapping[str, float]) -> str:
         """Each word repeated by its weight. `extra` holds further names with strengths in 0..1."""
         weights = list(semfeat.terms.values())
-        low, high = (weights[-1] * 0.95, weights[0]) if weights else (0, 1)
-        strengths = {name: (weight - low) / (high - low) for name, weight in semfeat.terms.items()}
+        low, high = (weights[-1] * _FLOOR, weights[0]) if weights else (0, 1)
+        strengths = {name: ((weight - low) / (high - low)) ** _CONTRAST for name, weight in semfeat.terms.items()}
         for name, share in (*semfeat.votes.items(), *extra.items()):
-            strengths[name] = strengths.get(name, 0) + _SURE * share
-        words: dict[str, float] = {}
+            strengths[name] = strengths.get(name, 0) + share
+        pooled: defaultdict[str, float] = defaultdict(float)
         for name, strength in strengths.items():
-            for word, factor in self._tokens(name):
-                words[word] = max(words.get(word, 0), strength * factor)
-        return "".join(f"{word} " * round(_REPEATS * strength) for word, strength in words.items()).rstrip()
+            raised = strength**_POOLING
+            for word, share in self._shares(name):
+                pooled[word] += raised * share
+        root = 1 / _POOLING
+        return "".join([f"{word} " * round(_REPEATS * total**root) for word, total in pooled.items()]).rstrip()
 
     def label_text(self, labels: Mapping[str, float]) -> str:
         """Only the confident concepts, with strengths in 0..1. Excluding one of these words drops no faint trace."""
-        return " ".join(
-            word
-            for name, share in labels.items()
-            for word, factor in self._tokens(name)
-            for _ in range(round(_LABEL_REPEATS * share * factor) or int(word in name.split()))
-        )
+        # Whole names are repeated, so that a quoted name is found as a phrase.
+        return "".join(
+            f"{name} " * max(1, round(_LABEL_REPEATS * share)) + synonyms
+            for label, share in labels.items()
+            for name, synonyms in [self._label(label)]
+        ).strip()
 
-    def _tokens_of(self, name: str) -> list[tuple[str, float]]:
-        at = self._lexicon.positions.get(name)
-        synonyms = [] if at is None else self._lexicon.columns["synonyms"][at]
-        tokens = []
-        for phrase, factor in [(name, 1.0), *((synonym, _SYNONYM) for synonym in synonyms)]:
-            words = [word for word in plain(phrase).split() if word not in FUNCTION_WORDS]
-            tokens += [(word, factor * (1 if len(words) == 1 else _PART)) for word in words]
-        return tokens
+    def _shares_of(self, name: str) -> list[tuple[str, float]]:
+        """Raised to the power `_POOLING`."""
+        kind, synonyms = self._entry(name)
+        words = _content_words(name)
+        if len(words) == 1:
+            shares = [(words[0], 1.0)]
+        elif kind == "phrase":
+            shares = [(word, _IN_PHRASE) for word in words]
+        else:
+            shares = [(word, _HEAD if word == words[-1] else _MODIFIER) for word in words]
+        for words in map(_content_words, synonyms):
+            shares += [(word, _SYNONYM if len(words) == 1 else _IN_SYNONYM) for word in words]
+        return [(word, share**_POOLING) for word, share in shares if not self._lexicon.is_removed(word)]
+
+    def _label_of(self, name: str) -> tuple[str, str]:
+        """The name, and its synonyms of one word. A part of a longer one ("dog" in "sea dog") is no keyword."""
+        synonyms = [word for word in map(plain, self._entry(name)[1]) if " " not in word]
+        words = [word for word in plain(name).split() if not self._lexicon.is_removed(word)]
+        return " ".join(words), "".join(f"{word} " for word in synonyms if not self._lexicon.is_removed(word))
+
+    def _entry(self, name: str) -> tuple[str, list[str]]:
+        at, columns = self._lexicon.positions.get(name), self._lexicon.columns
+        return ("", []) if at is None else (columns["kind"][at], columns["synonyms"][at])
+
+
+def _content_words(phrase: str) -> list[str]:
+    return [word for word in plain(phrase).split() if word not in FUNCTION_WORDS]
