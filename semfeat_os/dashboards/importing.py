@@ -1,0 +1,79 @@
+"""Sending saved objects to the import API of OpenSearch Dashboards."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import httpx
+
+from semfeat_os.cluster.credentials import tls_context
+from semfeat_os.cluster.options import ConnectionOptions
+from semfeat_os.cluster.refusals import root_cause
+from semfeat_os.dashboards.objects import to_ndjson
+from semfeat_os.errors import ClusterError, UsageError
+from semfeat_os.records import Json
+
+_BY_HAND = "or write a file with --output and import it under Dashboards Management, Saved objects"
+
+
+@dataclass(frozen=True)
+class Imported:
+    written: int
+    kept: int
+    """Objects that were there already, and may have been edited since."""
+    url: str
+    """Where the dashboard is."""
+
+
+def import_objects(
+    objects: Sequence[Json], dashboards: ConnectionOptions, tenant: str | None = None, overwrite: bool = False
+) -> Imported:
+    """`dashboards` has the URL of Dashboards, not that of the cluster."""
+    if dashboards.aws_region:
+        raise UsageError("Dashboards takes no signed requests. Write a file with --output, and import it there.")
+    existing = _conflicts(objects, dashboards, tenant, overwrite)
+    new = [each for each in objects if each["id"] not in existing]
+    # After one conflict Dashboards creates nothing, though it lists the other objects as successes.
+    if existing and new and _conflicts(new, dashboards, tenant, overwrite):
+        raise ClusterError(f"Someone else is importing into {dashboards.url}. Run the command again.")
+    dashboard = next(each["id"] for each in objects if each["type"] == "dashboard")
+    return Imported(len(new), len(existing), f"{dashboards.url}/app/dashboards#/view/{dashboard}")
+
+
+def _conflicts(objects: Sequence[Json], dashboards: ConnectionOptions, tenant: str | None, overwrite: bool) -> set[str]:
+    """Imports, and gives the ids that exist already. Other failures come with status 200 too."""
+    answer = _post(to_ndjson(objects), dashboards, tenant, overwrite)
+    errors = answer.get("errors", [])
+    if causes := [f"{each['id']}: {each['error']}" for each in errors if each["error"]["type"] != "conflict"]:
+        raise ClusterError(f"{dashboards.url} did not import {root_cause('; '.join(causes))}")
+    if not (answer["success"] or errors):
+        raise ClusterError(f"{dashboards.url} did not import the objects, and gave no reason.")
+    return {each["id"] for each in errors}
+
+
+def _post(file: bytes, dashboards: ConnectionOptions, tenant: str | None, overwrite: bool) -> Json:
+    url = dashboards.url
+    try:
+        response = httpx.post(
+            f"{url}/api/saved_objects/_import",
+            params={"overwrite": overwrite},
+            headers={b"osd-xsrf": b"true"} | ({b"securitytenant": tenant.encode()} if tenant else {}),
+            files={"file": ("semfeat.ndjson", file, "application/ndjson")},
+            auth=(dashboards.user, dashboards.password or "") if dashboards.user else None,
+            verify=tls_context(dashboards),
+            timeout=dashboards.timeout,
+            trust_env=False,
+        )
+    except httpx.HTTPError as error:
+        raise ClusterError(f"Cannot reach Dashboards at {url}: {error}. Check --dashboards-url, {_BY_HAND}.") from None
+    if response.status_code in (401, 403) or response.is_redirect:
+        raise ClusterError(f"{url} wants a login ({response.status_code}). Check --user and --tenant, {_BY_HAND}.")
+    try:
+        answer = response.json()
+    except ValueError:
+        answer = None
+    if not isinstance(answer, dict) or "success" not in answer:
+        raise ClusterError(
+            f"{url} did not answer like Dashboards ({response.status_code}: {response.text[:200]}). "
+            "Check --dashboards-url, with its base path if it has one. The usual port is 5601."
+        )
+    return answer

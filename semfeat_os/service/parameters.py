@@ -1,0 +1,61 @@
+"""What a caller may send. A picture arrives as bytes or not at all: no parameter is a path or a URL."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from fastapi import HTTPException, Request, UploadFile
+from pydantic import BaseModel, ConfigDict, Field
+
+from semfeat_os.search.query import Query
+
+MAX_HITS = 1_000
+Weighted = Annotated[str, Field(pattern=r"^[^=]+(=[0-9]*\.?[0-9]+)?$")]
+_FORMS = ("multipart/form-data", "application/x-www-form-urlencoded")
+
+
+class Asked(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    q: str = Field("", description="Words or a sentence. Never query syntax.")
+    like: list[str] = Field([], description="The id of an example record.")
+    concept: list[Weighted] = Field([], description="NAME or NAME=WEIGHT.")
+    topic: str | None = Field(None, description="A trained topic.")
+    exclude: list[str] = Field([], description="A concept that hits must not show.")
+    filter: list[str] = Field([], description="FIELD=VALUE, or with !=, <, <=, > or >=.")
+    facet: list[str] = Field([], description="Count `labels`, `gist`, `topics` or a field of yours.")
+    image_weight: float = Field(0.5, description="From 0, the record's text alone, to 1, its picture alone.")
+    k: int = Field(10, le=MAX_HITS, description="How many hits.")
+    offset: int = Field(0, description="Hits to skip.")
+    window: int | None = Field(None, description="Candidates to rescore, and the deepest hit. Default: 200.")
+    rescore: bool = Field(True, description="False gives the pure boolean query.")
+    cutoff: bool = Field(True, description="False keeps weak guesses.")
+    thumbnails: bool = Field(False, description="Whether hits carry their thumbnails.")
+
+    def pictures(self) -> Sequence[bytes]:
+        return ()
+
+    def query(self) -> Query:
+        return Query(
+            self.q,
+            self.pictures(),
+            self.like,
+            {name: float(weight or 1) for name, _, weight in (each.partition("=") for each in self.concept)},
+            self.topic,
+            self.exclude,
+            self.filter,
+            self.facet,
+            **self.model_dump(include={"image_weight", "k", "offset", "window", "rescore", "cutoff"}),
+        )
+
+
+class Posted(Asked):
+    image: list[UploadFile] = Field([], description="An example picture, as an uploaded file.")
+
+    def pictures(self) -> Sequence[bytes]:
+        return [upload.file.read() for upload in self.image]
+
+
+async def only_a_form(request: Request) -> None:
+    """Anything else would be ignored, and the answer would be that of an empty query."""
+    if request.query_params or not request.headers.get("content-type", "").lower().startswith(_FORMS):
+        raise HTTPException(415, "A POST takes all its parameters as form fields, as in `curl -F image=@a.jpg -F k=5`.")
