@@ -28,16 +28,20 @@ def _core() -> Any:
     return ov.Core()
 
 
+def _has_fast_bf16() -> bool:
+    """The capability is reported even where the instruction set has been capped, which the int8 probe notices."""
+    return "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES") and weight_limit() == 127
+
+
 class Runner:
     """A compiled graph. With several streams, that many threads run side by side and share the cores."""
 
     def __init__(self, graph: Any, streams: int = 1, threads: int | None = None, exact: bool = False) -> None:
-        has_bf16 = "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
         self._compiled = _core().compile_model(
             graph,
             "CPU",
             {
-                "INFERENCE_PRECISION_HINT": "bf16" if has_bf16 and not exact else "f32",
+                "INFERENCE_PRECISION_HINT": "f32" if exact or not _has_fast_bf16() else "bf16",
                 "DYNAMIC_QUANTIZATION_GROUP_SIZE": 32,
                 "NUM_STREAMS": streams,
                 "INFERENCE_NUM_THREADS": threads or cores(),

@@ -1,4 +1,4 @@
-"""Any other open_clip model as OpenVINO graphs: traced through torch, with int8 weights."""
+"""Any other open_clip model as OpenVINO graphs: exported from torch, with int8 weights."""
 
 import warnings
 from typing import Any
@@ -29,7 +29,8 @@ def _trace(checkpoint: Checkpoint, tower: Any, example: Any) -> Any:
     torch.backends.mha.set_fastpath_enabled(False)
     try:
         with torch.no_grad(), warnings.catch_warnings(action="ignore"):
-            graph = ov.convert_model(tower, example_input=example, input=[[-1, *example.shape[1:]]])
+            program = torch.export.export(tower, (example,), dynamic_shapes=[{0: torch.export.Dim.AUTO}])
+            graph = ov.convert_model(program)
     except Exception as error:
         raise ModelError(f"The model {checkpoint.name} cannot be converted for the CPU: {error}") from error
     for node in graph.get_ordered_ops():

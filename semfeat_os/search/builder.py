@@ -53,10 +53,10 @@ class Plan:
             rivals = [[{"dis_max": {"queries": [{"bool": {"should": clauses}} for clauses in rivals]}}]]
         return [*_clauses(self.shared), *chain.from_iterable(rivals), *(bonus.clause() for bonus in self.labels)]
 
-    def query(self, ranked: bool = True) -> Json:
-        """Without `ranked`, every record that passes the filters matches."""
-        should = [*self.concept_clauses(), *self.text] or [{"match_none": {}}]
-        parts = {"should": should if ranked else [{"match_all": {}}], "filter": self.required, "must_not": self.refused}
+    def query(self, everything: bool = False) -> Json:
+        """With `everything`, records that pass the filters and share no term match too, at a score of zero."""
+        should = [*self.concept_clauses(), *self.text, *[{"match_all": {"boost": 0}}] * everything]
+        parts = {"should": should or [{"match_none": {}}], "filter": self.required, "must_not": self.refused}
         return {
             "bool": {name: list(clauses) for name, clauses in parts.items() if clauses} | {"minimum_should_match": 1}
         }
@@ -68,12 +68,13 @@ class Plan:
 
 
 def search_body(plan: Plan, ranked: bool, size: int, offset: int, window: int | None) -> Json:
-    """`window` is None for the pure boolean query."""
+    """`window` is None for the pure boolean query. A window that the terms leave unfilled takes in other records,
+    so that a small index or a narrow filter is ranked in full."""
     body: Json = {
         "size": size,
         "track_total_hits": False,
         "_source": {"excludes": _NOT_SHOWN},
-        "query": plan.query(ranked),
+        "query": plan.query(everything=bool(window) or not ranked),
     }
     if offset:
         body["from"] = offset

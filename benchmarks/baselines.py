@@ -1,0 +1,74 @@
+"""The usual CLIP pipelines, which only embed. Each prints the seconds of its loop, after the model has loaded.
+
+Usage: python -m benchmarks.baselines torch|onnx MODEL FOLDER
+"""
+
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from semfeat_os.encoders.checkpoints import Checkpoint
+from semfeat_os.encoders.preprocessing import Framing
+from semfeat_os.indexing.parallel import chunks, threaded
+from semfeat_os.records import no_progress
+from semfeat_os.settings import cores
+
+BATCH = 16
+
+
+def onnx_path(checkpoint: Checkpoint) -> Path:
+    """The image tower in fp32, exported once."""
+    path = checkpoint.converted / "baseline" / "image.onnx"
+    if not path.exists():
+        import torch
+
+        path.parent.mkdir(parents=True, exist_ok=True)
+        example = torch.zeros(2, 3, 224, 224)
+        torch.onnx.export(
+            checkpoint.load_torch().visual, (example,), path, dynamic_shapes=[{0: "batch"}], verbose=False
+        )
+    return path
+
+
+def with_torch(checkpoint: Checkpoint, files: list[Path]) -> float:
+    import open_clip
+    import torch
+
+    model, _, transform = open_clip.create_model_and_transforms(f"local-dir:{checkpoint.folder}")
+    model.eval()
+    started = time.perf_counter()
+    with torch.inference_mode(), ThreadPoolExecutor(cores()) as pool:
+        for batch in chunks(files, BATCH):
+            model.encode_image(torch.stack(list(pool.map(lambda file: transform(Image.open(file)), batch))))
+    return time.perf_counter() - started
+
+
+def with_onnx(checkpoint: Checkpoint, files: list[Path]) -> float:
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    # Spinning threads would starve the decoders, and make the baseline slower than it need be.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    session = onnxruntime.InferenceSession(onnx_path(checkpoint), options)
+    framing = Framing.from_checkpoint(checkpoint)
+    mean, std = (np.array(values, np.float32) * 255 for values in (framing.mean, framing.std))
+
+    def prepare(batch: list[Path]) -> np.ndarray:
+        pixels = np.stack([framing.pixels(Image.open(file).convert("RGB")) for file in batch])
+        return np.ascontiguousarray(((pixels - mean) / std).transpose(0, 3, 1, 2))
+
+    started = time.perf_counter()
+    for batch in threaded(prepare, chunks(files, BATCH // 2), cores()):
+        session.run(None, {session.get_inputs()[0].name: batch})
+    return time.perf_counter() - started
+
+
+if __name__ == "__main__":
+    kind, model, folder = sys.argv[1:]
+    run = {"torch": with_torch, "onnx": with_onnx}[kind]
+    print(run(Checkpoint.from_name(model, no_progress), sorted(Path(folder).glob("*.jpg"))))
