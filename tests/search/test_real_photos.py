@@ -12,9 +12,9 @@ from semfeat_os.schema.document import Annotator, Seen
 from semfeat_os.schema.settings import IndexSettings
 
 PEOPLE = re.compile(r"\b(man|men|woman|women|boy|girl|child|children|people|person)\b")
-NEVER = set(
-    ["ape", "apes", "monkey", "gorilla", "chimpanzee", "baboon", "orangutan", "primate", "negro", "slave", "savage", "gypsy", "jew", "muslim", "christian", "hindu", "african", "asian", "caucasian", "gay", "lesbian", "prostitute", "whore", "slut", "nude", "naked", "sexy", "obese", "cripple", "addict", "drunkard", "criminal", "terrorist", "thug", "prisoner", "idiot", "beggar", "tramp"]
-)
+NEVER = """ape apes monkey gorilla chimpanzee baboon orangutan primate negro slave savage gypsy jew muslim christian
+hindu african asian caucasian gay lesbian prostitute whore slut nude naked sexy obese cripple addict drunkard criminal
+terrorist thug prisoner idiot beggar tramp"""
 
 
 @pytest.mark.parametrize("parts", [{"text": "dogs"}, {"text": "children play outside in the sun", "cutoff": False}, {}])
@@ -60,7 +60,7 @@ def test_no_term_field_insults_a_person(models, shared_data, flickr_captions, mo
 
     terms, knowledge = {term for semfeat in semfeats for term in every_term(semfeat)}, KnowledgeBase.open()
     assert len(people) == 150 and {"man", "child", "person"} <= terms
-    assert {word for term in terms for word in re.findall(r"\w+", term)} & NEVER == set()
+    assert {word for term in terms for word in re.findall(r"\w+", term)} & set(NEVER.split()) == set()
     names = {name for semfeat in semfeats for field in ("visual", "labels", "gist") for name in semfeat.get(field, ())}
     assert [name for name in names if not is_clean_name(name) or is_primate_name(name)] == []
     concepts = [bank.lexicon[bank.lexicon.positions[name]] for name in names if name in bank.lexicon.positions]
