@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from semfeat_os.encoders import towers
 from semfeat_os.encoders.checkpoints import Checkpoint
 from semfeat_os.encoders.engine import Runner, stored_graph, weight_limit
 from semfeat_os.encoders.preprocessing import Framing, Tokenizer
@@ -89,7 +90,11 @@ class Encoder:
             # Its tower is causal, so the padding after the longest text changes nothing.
             ids = ids[:, : ids.argmax(axis=1).max() + 1]
         batches = [np.ascontiguousarray(ids[start : start + _TEXT_BATCH]) for start in range(0, len(ids), _TEXT_BATCH)]
-        return _unit(np.concatenate([runner(batch)[0] for batch in batches]))
+        if self.checkpoint.name in PRESETS:
+            rows = [runner(batch, towers.token_rows(self.checkpoint, batch))[0] for batch in batches]
+        else:
+            rows = [runner(batch)[0] for batch in batches]
+        return _unit(np.concatenate(rows))
 
     def _once(self, name: str, load: Callable[[], Any]) -> Any:
         if name not in self._loaded:
@@ -118,8 +123,6 @@ class Encoder:
         def convert() -> Any:
             self._progress(f"Converting the model {self.checkpoint.name} for this CPU (once)", 0, None)
             if self.checkpoint.name in PRESETS:
-                from semfeat_os.encoders import towers
-
                 return build(towers)
             from semfeat_os.encoders import tracing
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from safetensors import safe_open
 
 from semfeat_os.encoders.checkpoints import Checkpoint
@@ -60,10 +61,6 @@ class _Tower(Mapping[str, Floats]):
 
     def __len__(self) -> int:
         return len(self._keys)
-
-    def rows(self, name: str, start: int, stop: int) -> Floats:
-        with safe_open(self._path, "np") as file:
-            return file.get_slice(self._keys[name])[start:stop]
 
 
 def ranges_path(preset: str) -> Path:
@@ -140,20 +137,14 @@ def _attention_pool(x: Node, layers: Layers) -> Node:
 
 
 def text_graph(checkpoint: Checkpoint) -> Any:
-    """int64 (batch, tokens) to embeddings. A causal tower accepts rows that are cut after their end token."""
+    """int64 (batch, tokens) and their `token_rows` to embeddings. A causal tower accepts rows of any length."""
     weights, siglip = _Tower(checkpoint, visual=False), _is_siglip(checkpoint)
     layers = DynamicInt8Layers(weights, *(("tanh", 1e-6) if siglip else ("quick", 1e-5)))
     positions = weights["positional_embedding"]
     ids = op.parameter([-1, len(positions) if siglip else -1], np.int64)
     used = op.range(np.int64(0), op.gather(op.shape_of(ids), 1, 0), np.int64(1), "i64")
-    words = checkpoint.config["model_cfg"]["text_cfg"]["vocab_size"]
-    table = np.concatenate(
-        [
-            weights.rows("token_embedding.weight", start, min(words, start + 8192)).astype(np.float16)
-            for start in range(0, words, 8192)
-        ]
-    )
-    x = op.add(op.convert(op.gather(op.constant(table), ids, 0), np.float32), op.gather(floats(positions), used, 0))
+    words = op.parameter([-1, len(positions) if siglip else -1, positions.shape[1]], np.float32)
+    x = op.add(words, op.gather(floats(positions), used, 0))
     future = floats(np.triu(np.full((len(positions),) * 2, -1e9), 1))
     mask = None if siglip else op.gather(op.gather(future, used, 0), used, 1)
     for block in range(_BLOCKS):
@@ -164,4 +155,12 @@ def text_graph(checkpoint: Checkpoint) -> Any:
         ends = op.topk(op.convert(ids, np.int32), 1, 1, "max", "value").output(1)
         x = layers.norm(op.squeeze(op.gather(x, ends, 1, 1), ints(1)), "ln_final")
         x = op.matmul(x, floats(weights["text_projection"]), False, False)
-    return ov.Model([x], [ids])
+    return ov.Model([x], [ids, words])
+
+
+def token_rows(checkpoint: Checkpoint, ids: NDArray[np.int64]) -> Floats:
+    """Read from the checkpoint on demand. In the graph, SigLIP2's table would cost a second and a gigabyte to load."""
+    distinct, places = np.unique(ids, return_inverse=True)
+    with safe_open(checkpoint.weights, "np") as file:
+        table = file.get_slice("text." * _is_siglip(checkpoint) + "token_embedding.weight")
+        return np.concatenate([table[id_ : id_ + 1] for id_ in distinct.tolist()])[places.reshape(ids.shape)]
