@@ -1,5 +1,6 @@
 """English plurals, with no dictionary: callers keep the candidates that they know."""
 
+import re
 from functools import cache
 
 from semfeat_os.knowledge.wordlists import read_sections
@@ -16,6 +17,11 @@ def singular_forms(phrase: str) -> list[str]:
     head, of, rest = phrase.partition(" of ")
     before, space, word = head.rpartition(" ")
     return [f"{before}{space}{singular}{of}{rest}" for singular in _singular_words(word)]
+
+
+def plural_form(phrase: str) -> str:
+    """The regular plural of a lower-case phrase."""
+    return re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(s|x|ch|sh)$", r"\1e", phrase)) + "s"
 
 
 def _singular_words(word: str) -> list[str]:

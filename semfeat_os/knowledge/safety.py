@@ -6,6 +6,7 @@ A concept must pass twice: its sense (`unsafe_synsets`, `is_sensitive_category`)
 import re
 from functools import cache
 
+from semfeat_os.knowledge.plurals import plural_form
 from semfeat_os.knowledge.wordlists import Entry, read_sections
 from semfeat_os.knowledge.wordnet_files import WordNet
 
@@ -81,16 +82,12 @@ def _fragments(section: str) -> re.Pattern[str]:
 @cache
 def _with_plurals(section: str) -> frozenset[str]:
     phrases = (" ".join(_words(phrase)) for phrase in _rules()[section])
-    return frozenset(form for phrase in phrases for form in (phrase, _plural(phrase)))
+    return frozenset(form for phrase in phrases for form in (phrase, plural_form(phrase)))
 
 
 @cache
 def _first_words(section: str) -> frozenset[str]:
     return frozenset(phrase.split()[0] for phrase in _with_plurals(section))
-
-
-def _plural(phrase: str) -> str:
-    return re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(s|x|ch|sh)$", r"\1e", phrase)) + "s"
 
 
 def _words(lower: str) -> list[str]:

@@ -9,11 +9,17 @@ from semfeat_os.concepts.bank import Bank
 from semfeat_os.concepts.frame import Floats
 from semfeat_os.concepts.semfeat import Extractor, Semfeat
 from semfeat_os.concepts.words import Wording
+from semfeat_os.gist.anchors import Anchors
+from semfeat_os.gist.pipeline import Candidates, GistFinder, beyond_votes, confident
+from semfeat_os.gist.ranker import Ranker, shipped_ranker
+from semfeat_os.gist.topics import NO_TOPICS, TopicSet, record_terms
+from semfeat_os.knowledge.store import open_knowledge
 from semfeat_os.records import Json
 from semfeat_os.schema.keywords import flags
 from semfeat_os.schema.settings import IndexSettings
 from semfeat_os.schema.stamp import Stamp
 from semfeat_os.schema.stored import StoredIndex
+from semfeat_os.schema.taught import stored_topics
 from semfeat_os.schema.vectors import as_stored, pack_vector
 
 
@@ -29,37 +35,71 @@ class Seen:
     thumbnail: str | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """All that follows from one `Seen`."""
+
+    semfeat: Semfeat
+    candidates: Candidates | None
+    """None where gist is turned off."""
+    gist: dict[str, int]
+    topics: dict[str, float]
+
+
 class Annotator:
     """Safe to share between threads."""
 
-    def __init__(self, bank: Bank, settings: IndexSettings) -> None:
+    def __init__(
+        self, bank: Bank, settings: IndexSettings, ranker: Ranker | None = None, topics: TopicSet = NO_TOPICS
+    ) -> None:
         self.settings = settings
         self.extractor = Extractor(bank, settings.k)
+        knowledge = settings.knowledge
+        self.finder = GistFinder(Anchors(open_knowledge(knowledge), bank.lexicon)) if knowledge else None
+        self.ranker = ranker or shipped_ranker()
+        self._topics = topics
         self._wording = Wording(bank.lexicon)
         self._shared = Stamp.from_settings(settings)
 
     @classmethod
     def from_index(cls, stored: StoredIndex) -> "Annotator":
-        return cls(stored.bank, stored.settings)
+        own = stored.settings.ranker
+        ranker = Ranker.from_bytes(stored.catalog.blob(own), f"The gist ranker of {stored.name!r}") if own else None
+        return cls(stored.bank, stored.settings, ranker, stored_topics(stored))
 
-    def annotate(self, pictures: Sequence[Seen]) -> list[Json]:
-        """The `semfeat` object of each. Sixteen or more at a time cost much less than one by one."""
+    def read(self, pictures: Sequence[Seen]) -> list[Reading]:
+        """Sixteen or more at a time cost much less than one by one."""
         if not pictures:
             return []
-        embeddings = as_stored(np.stack([seen.embedding for seen in pictures]))
-        return list(map(self._object, pictures, embeddings, self.extractor.extract(embeddings)))
+        semfeats = self.extractor.extract(as_stored(np.stack([seen.embedding for seen in pictures])))
+        return list(map(self._reading, pictures, semfeats))
 
-    def _object(self, seen: Seen, embedding: Floats, semfeat: Semfeat) -> Json:
+    def annotate(self, pictures: Sequence[Seen]) -> list[Json]:
+        """The `semfeat` object of each."""
+        return list(map(self._object, pictures, self.read(pictures)))
+
+    def _reading(self, seen: Seen, semfeat: Semfeat) -> Reading:
+        candidates = self.finder.candidates(semfeat, seen.texts) if self.finder else None
+        gist = candidates.ranked(self.ranker) if candidates else {}
+        topics = self._topics.assigned(record_terms(gist, semfeat.terms)) if self._topics.topics else {}
+        return Reading(semfeat, candidates, gist, topics)
+
+    def _object(self, seen: Seen, reading: Reading) -> Json:
+        semfeat, keywords = reading.semfeat, confident(reading.gist)
         stamp = replace(self._shared, file=seen.stamp.file, picture=seen.stamp.picture, text=seen.stamp.text)
+        embedding = as_stored(seen.embedding[None])[0]
+        inferred = {"gist": reading.gist, "gist_labels": list(keywords), "topics": list(reading.topics)}
         found: Json = {
             "labels": list(semfeat.labels),
             "visual": semfeat.terms,
+            **{name: values for name, values in inferred.items() if values},
             "stamp": stamp.terms(),
             "vector": pack_vector(embedding, self.extractor.bank.frame.image_mean, semfeat.hubness),
         }
         if self.settings.keywords:
-            found["words"] = self._wording.text(semfeat, {})
-            found["label_words"] = self._wording.label_text(semfeat.labels)
+            words = beyond_votes(keywords, semfeat.votes)
+            found["words"] = self._wording.text(semfeat, words)
+            found["label_words"] = self._wording.label_text(words | semfeat.labels)
         else:
             found["flags"] = flags(found)
         return found | {"thumbnail": seen.thumbnail} if seen.thumbnail else found

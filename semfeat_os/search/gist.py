@@ -1,9 +1,42 @@
-"""The part of a query that asks for gist concepts and topics."""
+"""The part of a query that asks for gist concepts and topics. It never needs an imported knowledge base."""
 
+from collections import Counter
+
+from semfeat_os.concepts.lexicon import Lexicon
+from semfeat_os.concepts.semfeat import WEIGHT_SCALE
+from semfeat_os.gist.mentions import LONGEST_PHRASE
+from semfeat_os.knowledge.nodes import feature_name
+from semfeat_os.knowledge.plurals import plural_form, singular_forms
+from semfeat_os.knowledge.store import WORDNET, shipped_wordnet
 from semfeat_os.schema.stored import StoredIndex
 from semfeat_os.search.builder import Boosts
+from semfeat_os.search.probes import ANSWER
 from semfeat_os.search.query import Query
+from semfeat_os.search.topics import topic_boosts
+
+_SURE = 0.8 * WEIGHT_SCALE
+"""What follows from a tag weighs more than this, and is an answer whatever the picture shows."""
 
 
 def gist_boosts(stored: StoredIndex, query: Query) -> Boosts:
-    return {}
+    boosts = Counter(topic_boosts(stored, query.topic) if query.topic else {})
+    if knowledge := stored.settings.knowledge:
+        length = sum(weight**2 for weight in query.concepts.values()) ** 0.5
+        asked = [(query.text.strip(), 1.0), *((name, weight / length) for name, weight in query.concepts.items())]
+        for phrase, weight in asked:
+            if 0 < len(phrase.split()) <= LONGEST_PHRASE:
+                names = _node_names(phrase, stored.bank.lexicon, knowledge)
+                boosts.update({f"gist.{name}": weight * ANSWER / _SURE for name in names})
+    return dict(boosts)
+
+
+def _node_names(phrase: str, lexicon: Lexicon, knowledge: str) -> list[str]:
+    """A concept's synset bears its name. Wikipedia has the article "Mammal" and the category "Mammals"."""
+    at = lexicon.find(phrase)
+    name = feature_name(phrase if at is None else lexicon.names[at])
+    if knowledge != WORDNET:
+        forms = [name, plural_form(name), *singular_forms(name)[:1]]
+        return [*forms, *(f"{form} (category)" for form in forms)]
+    if at is not None:
+        return [name]
+    return [shipped_wordnet().name(node) for node in shipped_wordnet().senses(phrase)[:1]]

@@ -1,0 +1,62 @@
+"""How a bank's concepts and a knowledge base's nodes correspond, and which nodes may be shown."""
+
+from functools import lru_cache
+
+from semfeat_os.concepts.lexicon import Lexicon
+from semfeat_os.knowledge.base import KnowledgeBase
+from semfeat_os.knowledge.store import WORDNET
+
+_SENSES = 10
+_REMEMBERED = 1 << 15
+
+
+class Anchors:
+    def __init__(self, base: KnowledgeBase, lexicon: Lexicon) -> None:
+        self.base = base
+        self.lexicon = lexicon
+        self.of_concept = lru_cache(_REMEMBERED)(self._of_concept)
+        self.of_phrase = lru_cache(_REMEMBERED)(self._of_phrase)
+        self.name = lru_cache(_REMEMBERED)(self._name)
+
+    def concept(self, node: int) -> int | None:
+        """The position of the concept that bears the node's name."""
+        return self.lexicon.positions.get(self.base.name(node))
+
+    def shown(self, node: int, hides_primates: bool) -> str | None:
+        """The node's name, unless the safety rules or the user rule it out."""
+        return None if hides_primates and self.base.is_primate(node) else self.name(node)
+
+    def _of_concept(self, name: str) -> list[int]:
+        """A built-in concept has its own synset or none. Otherwise its name or a synonym may have several senses."""
+        at = self.lexicon.positions[name]
+        concept = self.lexicon[at]
+        if self.base.source == WORDNET and (concept.synset or self.lexicon.columns["kind"][at] != "own"):
+            node = self.base.node(concept.synset) if concept.synset else None
+            return [] if node is None else [node]
+        return next(filter(None, map(self._senses, (name, *concept.synonyms))), [])
+
+    def _of_phrase(self, phrase: str) -> list[int]:
+        """What only the vocabulary knows ("smartphone") stands for its nearest broader concept."""
+        if self.base.senses(phrase):
+            return self._senses(phrase)
+        at = self.lexicon.find(phrase)
+        if at is None or self.lexicon.columns["kind"][at] == "phrase":
+            return []
+        names = (self.lexicon.names[each] for each in (at, *self.lexicon.broader[at]))
+        return next(filter(None, map(self.of_concept, names)), [])
+
+    def _senses(self, phrase: str) -> list[int]:
+        """A word that mostly means something blocked is not taken in some rare, harmless sense."""
+        senses = self.base.senses(phrase)[:_SENSES]
+        if senses and (self.base.is_hub(senses[0]) or not self.base.is_safe(senses[0])):
+            return []
+        return [node for node in senses if self.base.is_safe(node) and not self.base.is_hub(node)]
+
+    def _name(self, node: int) -> str | None:
+        name = self.base.name(node)
+        return name if self.base.is_safe(node) and not self.lexicon.is_removed(bare(name)) else None
+
+
+def bare(name: str) -> str:
+    """A node's name without what tells it from its namesakes: "viola" for "viola (herb)"."""
+    return name.partition(" (")[0].partition(" #")[0]

@@ -1,0 +1,105 @@
+"""The 16 features of a node in an intermediate graph. Weiland and others (2018) name only their families."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+import rustworkx
+from numpy.typing import NDArray
+
+from semfeat_os.gist.anchors import bare
+from semfeat_os.gist.graph import QueryGraph
+from semfeat_os.gist.paths import Paths
+from semfeat_os.gist.texts import WordShares, text_fit, word_shares
+from semfeat_os.knowledge.base import KnowledgeBase
+
+FEATURES = (
+    "picture seed",
+    "text seed",
+    "intermediate",
+    "confidence",
+    "pagerank",
+    "betweenness",
+    "maximum relatedness",
+    "mean relatedness",
+    "summed relatedness",
+    "in largest cluster",
+    "cluster's share of seeds",
+    "cluster's share of intermediates",
+    "query likelihood",
+    "jensen-shannon divergence",
+    "in-degree",
+    "clustering coefficient",
+)
+CONFIDENCE = FEATURES.index("confidence")
+_RELATEDNESS = slice(FEATURES.index("maximum relatedness"), FEATURES.index("summed relatedness") + 1)
+_FAINT = 1e-4
+"""Relatedness spans many powers of ten, so it counts by its logarithm above this."""
+
+
+class Features:
+    def __init__(self, base: KnowledgeBase, paths: Paths) -> None:
+        self._base = base
+        self._paths = paths
+        self._fixed = lru_cache(1 << 14)(self._fixed_of)
+
+    def of(self, graph: QueryGraph, nodes: Sequence[int]) -> NDArray[np.float64]:
+        """(len(nodes), 16)"""
+        if not nodes:
+            return np.zeros((0, len(FEATURES)))
+        seeds = {seed.node: seed for seed in graph.seeds}
+        seed_clusters = dict(zip(seeds, graph.clusters, strict=True))
+        members: list[list[int]] = [[] for _ in range(max(graph.clusters) + 1)]
+        for node, cluster in seed_clusters.items():
+            members[cluster].append(node)
+        largest = max(map(len, members))
+        homes = [self._home(node, seed_clusters) for node in nodes]
+        between = Counter(cluster for node, (cluster, _) in zip(nodes, homes, strict=True) if node not in seeds)
+        inferred = max(1, between.total())
+        central = centralities(graph)
+        query = word_shares(bare(self._base.name(node)) for node in seeds)
+
+        rows = []
+        for node, (cluster, related) in zip(nodes, homes, strict=True):
+            seed, size, summed = seeds.get(node), len(members[cluster]), sum(related)
+            text, in_degree, clustering = self._fixed(node)
+            kind = (seed.picture > 0, seed.text > 0, False) if seed else (False, False, True)
+            nearness = (max(related, default=0.0), summed / size, summed)
+            company = (size == largest, size / len(seeds), between[cluster] / inferred)
+            place = (graph.confidence[node], *central[node])
+            rows.append((*kind, *place, *nearness, *company, *text_fit(query, text), in_degree, clustering))
+        table = np.array(rows, np.float64)
+        table[:, _RELATEDNESS] = np.log1p(table[:, _RELATEDNESS] / _FAINT)
+        return table
+
+    def _home(self, node: int, seed_clusters: dict[int, int]) -> tuple[int, list[float]]:
+        """The node's cluster, and its relatedness to those seeds. An intermediate joins the one most related."""
+        link = self._paths.link
+        related: dict[int, list[float]] = {}
+        for seed, cluster in seed_clusters.items():
+            if strength := link(seed, node).relatedness:
+                related.setdefault(cluster, []).append(strength)
+        home = seed_clusters.get(node)
+        if home is None:
+            home = max(related, key=lambda cluster: sum(related[cluster]), default=0)
+        return home, related.get(home, [])
+
+    def _fixed_of(self, node: int) -> tuple[WordShares, float, float]:
+        base = self._base
+        text = word_shares([bare(base.name(node)), base.text(node)])
+        return text, math.log1p(base.in_degree(node)), base.clustering(node)
+
+
+def centralities(graph: QueryGraph) -> dict[int, tuple[float, float]]:
+    """Each node's PageRank, where the walk restarts at the seeds by their confidence, and its betweenness."""
+    network: rustworkx.PyDiGraph[int, None] = rustworkx.PyDiGraph()
+    at = dict(zip(graph.confidence, network.add_nodes_from(list(graph.confidence)), strict=True))
+    edges = [(at[one], at[other]) for one, other in graph.edges]
+    network.add_edges_from_no_data(edges + [edge[::-1] for edge in edges])
+    restarts = {at[seed.node]: graph.confidence[seed.node] for seed in graph.seeds}
+    pagerank = rustworkx.pagerank(network, alpha=0.5, personalization=restarts, tol=1e-4)
+    # In parallel, its sums would come out in any order.
+    betweenness = rustworkx.digraph_betweenness_centrality(network, parallel_threshold=1 << 30)
+    return dict(zip(at, zip(pagerank.values(), betweenness.values(), strict=True), strict=True))

@@ -1,0 +1,70 @@
+"""The intermediate graph: the seeds, the shortest paths between them, and their near ancestors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from itertools import combinations, pairwise
+
+from semfeat_os.gist.anchors import Anchors
+from semfeat_os.gist.clusters import louvain
+from semfeat_os.gist.linking import Seed
+from semfeat_os.gist.paths import Paths
+from semfeat_os.knowledge.store import WORDNET
+from semfeat_os.knowledge.wordlists import Entry, read_sections
+
+_NOT_NOUNS = ("action", "attribute", "style")
+
+
+@dataclass(frozen=True, slots=True)
+class QueryGraph:
+    seeds: Sequence[Seed]
+    clusters: list[int]
+    """Each seed's."""
+    paths: list[tuple[int, ...]]
+    """The shortest ones between seeds."""
+    edges: list[tuple[int, int]]
+    confidence: dict[int, float]
+    """For every node, the seeds first: how sure it is that the record shows it or a kind of it."""
+
+
+class GraphBuilder:
+    def __init__(self, anchors: Anchors, paths: Paths) -> None:
+        self._anchors = anchors
+        self._paths = paths
+        self._ancestors = lru_cache(1 << 14)(self._ancestors_of)
+
+    def build(self, seeds: Sequence[Seed], intermediates: bool = True) -> QueryGraph:
+        """Without `intermediates` it is the seeds alone, as in two of the paper's three variants."""
+        pairs = combinations(enumerate(seed.node for seed in seeds), 2)
+        links = [(i, j, link) for (i, one), (j, other) in pairs if (link := self._paths.link(one, other)).shortest]
+        clusters = louvain(len(seeds), [(i, j, link.relatedness) for i, j, link in links])
+        paths = [path for _, _, link in links for path in link.shortest] if intermediates else []
+        edges = [edge for path in paths for edge in pairwise(path)]
+        picture = {seed.node: seed.picture for seed in seeds}
+        text = {seed.node: seed.text for seed in seeds}
+        for seed in seeds if intermediates else ():
+            ancestors = self._ancestors(seed.node)
+            edges += ancestors.items()
+            for sure, own in ((picture, seed.picture), (text, seed.text)):
+                sure.update({node: own for node in ancestors if own > sure.get(node, -1)})
+        nodes = dict.fromkeys([*picture, *(node for edge in edges for node in edge)])
+        confidence = {node: 1 - (1 - picture.get(node, 0)) * (1 - text.get(node, 0)) for node in nodes}
+        return QueryGraph(seeds, clusters, paths, sorted({(min(edge), max(edge)) for edge in edges}), confidence)
+
+    def _ancestors_of(self, node: int) -> dict[int, int]:
+        """Each with the node below it. The vocabulary adds far keywords, and knows where WordNet misleads."""
+        anchors = self._anchors
+        if (at := anchors.concept(node)) is None or anchors.base.source != WORDNET:
+            return self._paths.near_ancestors(node)
+        lexicon = anchors.lexicon
+        broader = [lexicon.names[above] for above in lexicon.broader[at]]
+        keywords = {upper: node for name in broader for upper in anchors.of_concept(name) if upper != node}
+        misleading = not _exceptions().isdisjoint([lexicon.names[at], *broader])
+        if misleading or lexicon.columns["kind"][at] in _NOT_NOUNS:
+            return keywords
+        return keywords | self._paths.near_ancestors(node)
+
+
+@cache
+def _exceptions() -> set[str]:
+    return {Entry.parse(text).name for text in read_sections("wordlists/selection")["not broader"]}

@@ -1,0 +1,98 @@
+"""Seed linking: from a picture's confident concepts and from its text to nodes of a knowledge base."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+
+from semfeat_os.concepts.semfeat import Semfeat
+from semfeat_os.gist.anchors import Anchors
+from semfeat_os.gist.mentions import mentions
+from semfeat_os.gist.paths import Paths
+from semfeat_os.knowledge.store import WORDNET
+
+PICTURE_SEEDS = 8
+TEXT_SEEDS = 20
+_LEAST_VOTE = 0.08
+_CONTEXT_VOTES = 16
+_MOST_MENTIONS = 100
+_TAG, _WORD, _ABSTRACT_WORD = 1.0, 0.7, 0.35
+_FADE = 0.5
+_FIRST_SENSE = 0.05
+_SEEN = 0.3
+
+
+@dataclass(frozen=True, slots=True)
+class Seed:
+    node: int
+    picture: float = 0.0
+    """The picture's confidence in it, or 0."""
+    text: float = 0.0
+
+
+class Linker:
+    def __init__(self, anchors: Anchors, paths: Paths) -> None:
+        self._anchors = anchors
+        self._paths = paths
+        self._mentions = lru_cache(1 << 14)(self._mentions_in)
+
+    def seeds(self, semfeat: Semfeat, texts: Sequence[str]) -> list[Seed]:
+        """The picture's first. Of too many in the text, those that the picture or the others bear out are kept."""
+        anchors = self._anchors
+        votes = dict(islice(semfeat.votes.items(), _CONTEXT_VOTES))
+        linked = ((anchors.of_concept(name), vote) for name, vote in votes.items() if vote >= _LEAST_VOTE)
+        pictured = [(senses, vote) for senses, vote in linked if senses][:PICTURE_SEEDS]
+        said: dict[str, float] = {}
+        for phrase, confidence in islice((each for text in texts for each in self._mentions(text)), _MOST_MENTIONS):
+            said[phrase] = max(confidence, said.get(phrase, 0))
+        written = [(anchors.of_phrase(phrase), confidence) for phrase, confidence in said.items()]
+
+        found = pictured + written
+        if len(written) > TEXT_SEEDS or any(len(senses) > 1 for senses, _ in found):
+            faint = [(anchors.of_concept(name), vote) for name, vote in votes.items() if vote < _LEAST_VOTE]
+            chosen = self._choose(found, faint, semfeat.terms)
+        else:
+            chosen = [(senses[0], confidence, 0.0) for senses, confidence in found]
+        best_written = sorted(chosen[len(pictured) :], key=lambda each: -each[1] - each[2])[:TEXT_SEEDS]
+        picture = {node: confidence for node, confidence, _ in reversed(chosen[: len(pictured)])}
+        text = {node: confidence for node, confidence, _ in reversed(best_written)}
+        return [
+            Seed(node, picture.get(node, 0.0), text.get(node, 0.0))
+            for node in dict.fromkeys([*reversed(picture), *reversed(text)])
+            if anchors.shown(node, semfeat.hides_primates)
+        ]
+
+    def _mentions_in(self, text: str) -> list[tuple[str, float]]:
+        """In a sentence, a word that names nothing visible is often no noun at all."""
+        return [
+            (phrase, _TAG if alone else _ABSTRACT_WORD if self._anchors.lexicon.find(phrase) is None else _WORD)
+            for phrase, alone in mentions(text, self._anchors.of_phrase)
+        ]
+
+    def _choose(
+        self, found: list[tuple[list[int], float]], faint: list[tuple[list[int], float]], terms: Mapping[str, int]
+    ) -> list[tuple[int, float, float]]:
+        """(node, confidence, evidence) for each of `found`: the sense that lies nearest to all else that is known."""
+        warmth: dict[int, list[tuple[float, int]]] = {}
+        for source, (senses, confidence) in enumerate(found + faint):
+            for rank, sense in enumerate(senses[:2]):
+                for node, paths in self._paths.climb(sense).items():
+                    strength = confidence * _FADE ** (2 * rank + len(paths[0].nodes) - 1)
+                    warmth.setdefault(node, []).append((strength, source))
+
+        def evidence(sense: int, own: int) -> float:
+            near = (
+                strength * _FADE ** (len(paths[0].nodes) - 1)
+                for node, paths in self._paths.climb(sense).items()
+                for strength, source in warmth.get(node, ())
+                if source != own
+            )
+            seen = self._anchors.base.source == WORDNET and self._anchors.name(sense) in terms
+            return max(near, default=0.0) + _SEEN * seen
+
+        chosen = []
+        for own, (senses, confidence) in enumerate(found):
+            scores = [evidence(sense, own) + _FIRST_SENSE * _FADE**rank for rank, sense in enumerate(senses)]
+            best = max(scores)
+            chosen.append((senses[scores.index(best)], confidence, best))
+        return chosen
