@@ -16,7 +16,8 @@ from semfeat_os.search.filters import filter_clauses, find_concept
 from semfeat_os.search.fusion import fusion_weights, text_clauses
 from semfeat_os.search.gist import gist_boosts
 from semfeat_os.search.labels import label_bonus
-from semfeat_os.search.probes import Probe, concept_probe, example_probe, feedback_probes, name_probe, sentence_probe
+from semfeat_os.search.learned import named_probe
+from semfeat_os.search.probes import Probe, example_probe, feedback_probes, name_probe, sentence_probe
 from semfeat_os.search.query import Query
 
 if TYPE_CHECKING:
@@ -43,9 +44,9 @@ def plan_query(stored: StoredIndex, query: Query, encoder: Callable[[], "Encoder
     # Weights are relative, and scaled to length one so that the cut-off means the same for any of them.
     length = math.hypot(*query.concepts.values())
     weights = {name: weight / length for name, weight in query.concepts.items()}
-    probes = [concept_probe(bank, find_concept(lexicon, name)).times(weight) for name, weight in weights.items()]
+    probes = [named_probe(bank, find_concept(lexicon, name)).times(weight) for name, weight in weights.items()]
     if text:
-        probes.append(_text_probe(bank, text, encoder) if named is None else concept_probe(bank, named))
+        probes.append(_text_probe(bank, text, encoder) if named is None else named_probe(bank, named))
         weights[text] = weights.get(text, 0) + 1
     probes += _example_probes(stored, query, encoder)
     return Plan(

@@ -12,7 +12,6 @@ import numpy as np
 from semfeat_os.concepts.bank import Bank
 from semfeat_os.concepts.frame import Floats, unit
 from semfeat_os.concepts.pursuit import pursue
-from semfeat_os.concepts.semfeat import LEARNED_LABEL
 from semfeat_os.encoders.quantization import quantize_rows
 from semfeat_os.records import Json
 
@@ -93,15 +92,9 @@ def _text_probe(bank: Bank, embedding: Floats, centred: Floats, count: int) -> P
 
 
 def concept_probe(bank: Bank, position: int) -> Probe:
-    """From the bank alone: no model is needed."""
-    name = bank.lexicon.names[position]
-    if bank.lengths[position]:
-        embedding = bank.centred_texts(np.array([position]))[0] + bank.frame.text_mean
-        return replace(name_probe(bank, embedding), concept=name)
-    gain = KEEP / LEARNED_LABEL
-    # Its neighbours find the records that `concepts apply` has not reached, and those with other concepts on top.
-    terms = _scaled(pursue(bank, bank.weights[position], WORD_TERMS), _TEXT_SPARSE / 4) | {name: _TEXT_SPARSE}
-    return Probe(terms, bank.weights[position] * gain, cosine=True, bias=bank.biases[position] * gain, concept=name)
+    """For a concept that is known by its name. From the bank alone: no model is needed."""
+    embedding = bank.centred_texts(np.array([position]))[0] + bank.frame.text_mean
+    return replace(name_probe(bank, embedding), concept=bank.lexicon.names[position])
 
 
 def example_probe(bank: Bank, embedding: Floats, count: int = _EXAMPLE_TERMS) -> Probe:
