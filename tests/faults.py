@@ -1,11 +1,11 @@
-"""A loopback proxy that stands before a real OpenSearch and misbehaves on request."""
+"""A loopback proxy that stands before a real OpenSearch and misbehaves on request, and a plain web server."""
 
 import random
 import ssl
 import threading
 from base64 import b64encode
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -187,3 +187,40 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+class _WebHandler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
+    def do_GET(self):
+        self.server.requests.append((self.path, self.headers))
+        with suppress(ConnectionError):
+            self.server.respond(self)
+
+    def reply(self, status=200, body=b"", headers=None):
+        self.send_response(status)
+        for name, value in {"Content-Length": len(body), **(headers or {})}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *arguments):
+        pass
+
+
+@contextmanager
+def serving(respond, tls=None):
+    """A loopback server that answers with a function of the handler, and notes its `requests`."""
+    server = ThreadingHTTPServer(("127.0.0.1", 0), _WebHandler)
+    if tls:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
+    server.respond, server.requests = respond, []
+    server.handle_error = lambda *_: None
+    server.host = f"127.0.0.1:{server.server_port}"
+    server.url = f"{'https' if tls else 'http'}://{server.host}"
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    try:
+        yield server
+    finally:
+        server.shutdown()
+        server.server_close()

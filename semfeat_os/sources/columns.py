@@ -55,7 +55,7 @@ def _field_name(column: str, taken: Json) -> str:
     """A column that would be mistaken for a field of ours, or of OpenSearch's own, gets a prefix."""
     if column.partition(".")[0].lower() not in _RESERVED:
         return column
-    name = f"source_{column}"
+    name = f"source_{column.replace('.', '_')}"
     while name in taken:
         name = f"source_{name}"
     return name

@@ -4,11 +4,14 @@ import socket
 import stat
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import psutil
 import pytest
 
+from semfeat_os import PictureIndex
 from semfeat_os.cluster import account, install
 from semfeat_os.cluster.bulk import BulkWriter
 from semfeat_os.cluster.connection import Cluster, ConnectionOptions
@@ -18,6 +21,7 @@ from semfeat_os.cluster.state import State
 from semfeat_os.errors import NodeError
 from semfeat_os.records import no_progress
 from tests.cluster.documents import action, fill, stored
+from tests.indexing.contents import counts, sources
 
 START = """
 import pathlib, sys
@@ -99,13 +103,22 @@ def test_a_reused_pid_is_neither_trusted_nor_killed(node, tmp_path):
         assert bystander.poll() is None
 
 
-def test_writing_and_scanning_survive_a_crash_and_a_restart_on_the_same_port(node):
+def test_writing_scanning_and_an_ingest_survive_a_crash_and_a_restart_on_the_same_port(node, models, sample, fast):
     url = node.url()
     cluster = Cluster(ConnectionOptions(url))
     fill(cluster, "read", range(100), shards=2)
     hits = scan(cluster, "read", {}, page=10)
     early = list(itertools.islice(hits, 25))
-    restarts = []
+    restarts, encoded, crashed = [], threading.Event(), threading.Event()
+
+    def hold_until_the_crash(task, done, total):
+        if task == "Ingesting" and done == 8:
+            encoded.set()
+            crashed.wait(120)
+
+    photos = PictureIndex(cluster, "photos", models, hold_until_the_crash)
+    ingest = ThreadPoolExecutor(1).submit(photos.ingest, sample, replace(fast, rate=4))
+    assert encoded.wait(300), ingest.exception(0)
 
     def actions():
         for number in range(500):
@@ -113,6 +126,7 @@ def test_writing_and_scanning_survive_a_crash_and_a_restart_on_the_same_port(nod
                 processes(node)[0].kill()
                 while node.url():
                     pass
+                crashed.set()
                 restarts.append(starter(node))
             yield action("written", number)
 
@@ -121,6 +135,10 @@ def test_writing_and_scanning_survive_a_crash_and_a_restart_on_the_same_port(nod
     assert sorted(hit["_source"]["n"] for hit in [*early, *hits]) == list(range(100))
     assert restarts[0].communicate()[0].splitlines()[-1] == url
     assert stored(cluster, "written") == list(range(500))
+    assert counts(ingest.result()) == (14, 0, 0)
+    undisturbed = PictureIndex(cluster, "undisturbed", models)
+    undisturbed.ingest(sample, fast)
+    assert sources(photos) == sources(undisturbed)
 
 
 def test_stop_frees_the_port(node):
