@@ -29,6 +29,12 @@ lint: dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+wheel-check: dev
+	.ci/check-wheel
+
+reference: dev
+	$(BIN)/python -m semfeat_os.cli.reference > docs/cli.md
+
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet uv
