@@ -89,7 +89,7 @@ class PictureIndex:
         return Enrichment(self.cluster, self.name, self.models, options, self.progress).watch(interval)
 
     def enrich_plan(self, options: "EnrichOptions") -> "Plan":
-        """What `enrich` would add to the mapping. It makes the same refusals, and changes nothing."""
+        """What `enrich` would add to the mapping. It refuses the same indexes, and changes nothing."""
         from semfeat_os.indexing.adoption import plan_adoption
 
         return plan_adoption(self.cluster, self.name, options.fields)

@@ -77,10 +77,12 @@ def enrich(
 
 
 def _show_plan(index: "PictureIndex", options: "EnrichOptions") -> None:
+    from semfeat_os.indexing.clashes import PATTERN_NOTE
+
     plan = index.enrich_plan(options)
     if plan.indexes:
         note(safe(f"This would be added to the mapping of {', '.join(plan.indexes)}. Nothing was changed."))
-        note("A query whose field pattern matches these fields, such as s* or *.*, will need a narrower one.")
+        note(PATTERN_NOTE)
     else:
         note("The mapping has what it needs. Nothing was changed.")
     show_json(plan.mapping)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from semfeat_os.cluster.connection import Cluster, path
 from semfeat_os.encoders.presets import DEFAULT_MODEL
 from semfeat_os.errors import IndexRefusedError, UsageError
-from semfeat_os.indexing.clashes import check_field, check_name_is_free, check_patterns
+from semfeat_os.indexing.clashes import PATTERN_NOTE, check_field, check_name_is_free, check_patterns
 from semfeat_os.indexing.creation import IndexChoices, first_settings, with_choices
 from semfeat_os.indexing.refusals import choose_guards, read_settings
 from semfeat_os.indexing.rights import check_rights
@@ -87,6 +87,7 @@ def open_for_enrich(
         settings, bank = first_settings(encoder(choices.model or DEFAULT_MODEL), progress)
         settings = choices.applied_to(replace(settings, thumbnails=False))
         marks = {register(cluster, "enrich", _with_fields(settings, plan.fields, mappings), bank)}
+        progress(PATTERN_NOTE, 0, None)
     for index in plan.indexes:
         cluster.request("PUT", path(index, "_mapping"), semfeat_mapping(next(iter(marks)), plan.fields.keywords))
     stored = StoredIndex.open(cluster, name)

@@ -13,6 +13,8 @@ from semfeat_os.schema.stamp import is_ours
 UNQUERYABLE = ("semfeat.visual", "semfeat.gist", "semfeat.flags")
 """`rank_features` fields, which make a text query fail if it names them, even by a pattern."""
 
+PATTERN_NOTE = "A query whose field pattern matches the added fields, as s* and *.* do, needs a narrower one."
+
 _SAMPLE = 1000
 
 

@@ -1,5 +1,6 @@
 """The costly stage on Ray Data. Finding what changed, and writing, stay in the process that was started."""
 
+import logging
 import os
 import pickle
 import secrets
@@ -69,8 +70,9 @@ class RayWorker(Worker):
         import ray
         import ray.data
 
-        context = ray.data.DataContext.get_current()
-        context.enable_progress_bars = context.print_on_execution_start = False
+        # The run has a progress bar of its own.
+        logging.getLogger("ray.data").setLevel(logging.ERROR)
+        ray.data.DataContext.get_current().enable_progress_bars = False
         stored, resources = self._stored, ray.cluster_resources()
         gpus = 0 if self._device == "cpu" else int(resources.get("GPU", 0))
         snapshot = stored.cluster.options, (stored.name, stored.mappings, stored.marks, stored.document)
@@ -82,14 +84,18 @@ class RayWorker(Worker):
             results = rows.map(
                 _Actor,
                 fn_constructor_args=(*snapshot, "cuda" if gpus else "cpu"),
-                compute=ray.data.ActorPoolStrategy(min_size=1, max_size=actors, initial_size=actors),
+                compute=ray.data.ActorPoolStrategy(size=actors),
                 num_cpus=1,
                 num_gpus=int(bool(gpus)),
             )
-            for row in results.iter_rows():
-                if isinstance(result := pickle.loads(row["results"]), SemfeatError):
-                    raise result
-                yield from result
+            try:
+                for row in results.iter_rows():
+                    if isinstance(result := pickle.loads(row["results"]), SemfeatError):
+                        raise result
+                    yield from result
+            except ray.exceptions.RayError as error:
+                cause = str(error).strip().rpartition("\n")[2]
+                raise SemfeatError(f"Ray failed: {cause} Every node needs semfeat-os. Run again to go on.") from error
 
 
 class _Actor:

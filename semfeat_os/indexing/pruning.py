@@ -13,7 +13,7 @@ from semfeat_os.errors import ClusterError, SourceError
 from semfeat_os.records import Failure, Json, Record
 from semfeat_os.schema.stamp import Stamp, digest
 from semfeat_os.schema.stored import StoredIndex
-from semfeat_os.sources.failures import Gap
+from semfeat_os.sources.failures import Gap, is_failure_file
 from semfeat_os.sources.files import location_path
 from semfeat_os.sources.ids import Seen
 from semfeat_os.sources.reading import Source
@@ -33,7 +33,9 @@ class Pruning:
     """Sees a run's records go by, and then deletes the others. `force` accepts a source that looks unmounted."""
 
     def __init__(self, sources: Sequence[Source], force: bool) -> None:
-        self._listings = {origin: each.name for each in sources if (origin := origin_of(each)) != LOOSE}
+        # A record leaves a file of failures by succeeding.
+        listings = (each for each in sources if origin_of(each) != LOOSE and not is_failure_file(Path(each.name)))
+        self._listings = {origin_of(each): each.name for each in listings}
         self._folders = [os.path.join(each.name, "") for each in sources if each.kind == "folder"]
         self._force = force
         self._offered = Seen()

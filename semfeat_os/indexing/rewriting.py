@@ -87,7 +87,7 @@ class Rewriter:
 
     def objection(self, record: Verbatim) -> str | None:
         """Why the record must be left as it is, if it must."""
-        if "semfeat" in record.source and concepts_of(record) is None:
+        if record.source.get("semfeat") is not None and concepts_of(record) is None:
             return "it has a value of its own named `semfeat`; rename that field"
         if guard := self.guards.get(record.place.concrete_index):
             return guard.objection(record)

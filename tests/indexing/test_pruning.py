@@ -44,6 +44,12 @@ def test_a_pruning_run_claims_the_records_that_it_offers(photos, album, fast, pr
     assert photos.ingest(manifest(album / "new.jsonl", rows[:1]), pruning).deleted == 1
 
 
+def test_a_retry_prunes_nothing(photos, album, fast, pruning):
+    for id_ in "ab":
+        photos.ingest(manifest(album / "failed.jsonl", [{"semfeat_error": "", "id": id_, "image": "cat.jpg"}]), pruning)
+    assert names(photos) == ["a", "b"]
+
+
 def test_an_empty_mount_point_is_refused(photos, album, fast, pruning):
     (album / "disk" / "2024").mkdir(parents=True)
     shutil.copy(album / "cat.jpg", album / "disk" / "2024" / "deep.jpg")
