@@ -1,6 +1,7 @@
 """MAP@100 with no model, in one plain request, beside dense cosine; and what `semfeat.words` costs."""
 
 import argparse
+import re
 import time
 
 import orjson
@@ -33,10 +34,17 @@ def by_template(photos: PictureIndex, task: Task, **more: object) -> float:
     return task.score({id_: ranking(photos, "/_search/template", body(query)) for id_, query in task.queries().items()})
 
 
-def by_search_bar(photos: PictureIndex, task: Task) -> float:
+def typed(text: str, size: int) -> Json:
     """As the Lucene mode of Dashboards sends it."""
-    bodies = {id_: {"query": {"query_string": {"query": each.text}}} for id_, each in task.queries().items()}
-    return task.score({id_: ranking(photos, "/_search", body | {"size": DEPTH}) for id_, body in bodies.items()})
+    query = {"bool": {"must": [{"query_string": {"query": text, "analyze_wildcard": True}}]}}
+    return {"query": query, "size": size, "_source": False}
+
+
+def by_search_bar(photos: PictureIndex, task: Task, form: str) -> float | str:
+    if task.kind != "words":
+        return ""
+    bodies = {id_: typed(form.format(query.text), DEPTH) for id_, query in task.queries().items()}
+    return task.score({id_: ranking(photos, "/_search", body) for id_, body in bodies.items()})
 
 
 def bytes_a_record(photos: PictureIndex, excludes: list[str]) -> float:
@@ -73,25 +81,53 @@ def measure(model: str) -> None:
         install_templates(photos.stored())
         for task in (task for task in TASKS if task.collection == collection):
             dense, ours = task.dense(photos), by_template(photos, task)
-            rows.append([task, dense, ours, ours / dense, by_search_bar(photos, task) if task.kind == "words" else ""])
+            bars = [by_search_bar(photos, task, form) for form in ("{}", "semfeat.words:({})")]
+            rows.append([task, dense, ours, ours / dense, *bars])
         words = bytes_a_record(photos, ["semfeat.thumbnail"])
         words -= bytes_a_record(photos, ["semfeat.thumbnail", "semfeat.words"])
         costs.append([collection, round(words), wording_ms(photos)])
-    table([f"`{model}`", "dense", "template", "of dense", "search bar"], rows)
+    table([f"`{model}`", "dense", "template", "of dense", "search bar", "search bar, `semfeat.words:`"], rows)
     table(["`semfeat.words`", "bytes a record", "CPU ms a record"], costs)
+    drop(photos.cluster, photos.name)
 
-    photos = ingested("templates", [DATA / "sentences" / "captioned.jsonl"], IndexChoices(model), models)
-    weights = (0, 0.25, 0.5, 0.75, 1)
-    scores = [by_template(photos, SENTENCES, image_weight=weight) for weight in weights]
-    table(["`image_weight`", *map(str, weights)], [["captioned sentences", *scores]])
+
+def exclusion(model: str) -> None:
+    """The index has no captions. They only say which photos show what."""
+    photos = ingested("templates", [DATA / "sentences" / "records.jsonl"], IndexChoices(model))
+    rows = map(orjson.loads, (DATA / "sentences" / "captioned.jsonl").read_bytes().splitlines())
+    captions = {row["id"]: row["caption"].lower() for row in rows}
+    dogs, cats = ({id_ for id_ in captions if re.search(rf"\b{word}s?\b", captions[id_])} for word in ("dog", "cat"))
+    dogs -= cats
+    found = {
+        text: {id_ for id_, _ in ranking(photos, "/_search", typed(text, len(captions)))}
+        for text in ("dogs", "dogs -cat", "dogs -horse")
+    }
+    table(
+        [f"Of {len(dogs)} dog photos without a cat", *found], [["found", *(len(dogs & ids) for ids in found.values())]]
+    )
+    best = [[captions[id_]] for id_, _ in ranking(photos, "/_search", typed("dog beach", 10))]
+    table(["The captions of the top 10 for `dog beach`"], best)
+    drop(photos.cluster, photos.name)
+
+
+def fusion(model: str) -> None:
+    photos = ingested("templates", [DATA / "sentences" / "captioned.jsonl"], IndexChoices(model))
+    variants = {"text alone": {"image_weight": 0}, "default": {}, "picture alone": {"image_weight": 1}}
+    scores = [by_template(photos, SENTENCES, **params) for params in variants.values()]
+    table([f"`{model}`", *variants], [["captioned sentences", *scores]])
     drop(photos.cluster, photos.name)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", nargs="+", default=["best", "fast"])
-    for model in parser.parse_args().models:
+    parser.add_argument("--fusion", action="store_true", help="also the captioned sentences, which take minutes")
+    options = parser.parse_args()
+    for model in options.models:
         measure(model)
+        exclusion(model)
+        if options.fusion:
+            fusion(model)
 
 
 if __name__ == "__main__":

@@ -21,24 +21,26 @@ script:
               "must_not": {"match": {"semfeat.words": {"query": "", "zero_terms_query": "all"}}}
             }}
           ]}}{{#image_weight}}, "min_score": 1e-9, "script": {
-            "source": "_score * 2 * Double.parseDouble(params.w)", "params": {"w": "{{image_weight}}"}
+            "params": {"w": "{{image_weight}}"},
+            "source": "double w = Double.parseDouble(params.w); if (!(w >= 0 && w <= 1)) { throw new IllegalArgumentException('image_weight must be between 0 and 1'); } return _score * 2 * w;"
           }}}{{/image_weight}},
           {{#image_weight}}{"script_score": {"query": {{/image_weight}}{"bool": {"should": [
             {"multi_match": {
-              "query": "{{q}}", "boost": 0.5, "fields": [{{#fields}}"{{.}}", {{/fields}}"semfeat.text"], "lenient": true
+              "query": "{{q}}", "fields": [{{#fields}}"{{.}}", {{/fields}}"semfeat.text"], "lenient": true
             }},
             {"multi_match": {
               "query": "{{q}}", "boost": 2, "fields": [{{#fields}}"{{.}}", {{/fields}}"semfeat.text"], "lenient": true, "type": "phrase"
             }}{{^fields}},
             {"bool": {
               "should": [
-                {"multi_match": {"query": "{{q}}", "boost": 0.5, "lenient": true}},
+                {"multi_match": {"query": "{{q}}", "lenient": true}},
                 {"multi_match": {"query": "{{q}}", "boost": 2, "lenient": true, "type": "phrase"}}
               ],
               "must_not": {"match": {"semfeat.text": {"query": "", "zero_terms_query": "all"}}}
             }}{{/fields}}
           ]}}{{#image_weight}}, "min_score": 1e-9, "script": {
-            "source": "_score * 2 * (1 - Double.parseDouble(params.w))", "params": {"w": "{{image_weight}}"}
+            "params": {"w": "{{image_weight}}"},
+            "source": "_score * 2 * (1 - Double.parseDouble(params.w))"
           }}}{{/image_weight}}
         ],
         "minimum_should_match": 1,

@@ -30,4 +30,4 @@ function section(title, field, counts) {
   return element("section", {}, element("h2", {}, title === "labels" ? "concepts" : title), list, more);
 }
 
-byId("refine").onclick = ({ target }) => (target.ariaExpanded = String(panel.classList.toggle("open")));
+byId("refine").onclick = ({ target }) => (target.ariaExpanded = String(panel.classList.toggle("shown")));

@@ -1,0 +1,1 @@
+from tests.templates.captioned import captioned  # noqa: F401
