@@ -19,6 +19,7 @@ from semfeat_os.search.labels import label_bonus
 from semfeat_os.search.learned import named_probe
 from semfeat_os.search.probes import Probe, example_probe, feedback_probes, name_probe, sentence_probe
 from semfeat_os.search.query import Query
+from semfeat_os.search.topics import topic_probes
 
 if TYPE_CHECKING:
     from semfeat_os.encoders.encoder import Encoder
@@ -48,7 +49,7 @@ def plan_query(stored: StoredIndex, query: Query, encoder: Callable[[], "Encoder
     if text:
         probes.append(_text_probe(bank, text, encoder) if named is None else named_probe(bank, named))
         weights[text] = weights.get(text, 0) + 1
-    probes += _example_probes(stored, query, encoder)
+    probes += _example_probes(stored, query, encoder) + topic_probes(stored, query.topic)
     return Plan(
         bank,
         [probe.times(picture_weight) for probe in probes],
