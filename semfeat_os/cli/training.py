@@ -62,7 +62,7 @@ class Method:
     skip_small: Annotated[bool, _flag("--skip-small", "Leave out groups that are too small.")] = False
     reranker: Annotated[str, typer.Option(help="sknn, knn or avg_sim.")] = _DEFAULT.reranker
     cut: Annotated[int, typer.Option(help="The percentage of reranked photos to keep.")] = _DEFAULT.cut
-    readmit: Annotated[bool, typer.Option(help="Keep cut photos that cross-validation recognises.")] = _DEFAULT.readmit
+    readmit: Annotated[bool, typer.Option(help="Cut less from a group with few wrong photos.")] = _DEFAULT.readmit
     min_coherence: Annotated[float, typer.Option(help="Groups below it are dropped.")] = _DEFAULT.min_coherence
     merge: Annotated[bool, typer.Option(help="Merge groups that show the same thing.")] = _DEFAULT.merge
     max_photos: Annotated[int, typer.Option(help="Larger groups are sampled.")] = _DEFAULT.max_photos

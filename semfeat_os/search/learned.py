@@ -1,12 +1,17 @@
 """Asking for a concept that was learned from photos."""
 
 from semfeat_os.concepts.bank import Bank
-from semfeat_os.concepts.pursuit import pursue
-from semfeat_os.concepts.semfeat import LEARNED_LABEL
-from semfeat_os.search.probes import KEEP, WORD_TERMS, Probe, concept_probe
+from semfeat_os.concepts.frame import unit
+from semfeat_os.concepts.semfeat import LEARNED_LABEL, top
+from semfeat_os.search.probes import ANSWER, KEEP, Probe, concept_probe
 
-_OWN = 1.0
-_NEIGHBOURS = 0.5
+_TYPICAL = 0.4
+"""About two in three of a group's photos score this. There is an answer if some record does."""
+_OWN = 0.6
+_NEIGHBOURS = 48
+_NEIGHBOUR = 0.2
+_USUAL_TERMS = 0.2
+"""About what the terms add to a hit."""
 
 
 def named_probe(bank: Bank, position: int) -> Probe:
@@ -19,6 +24,14 @@ def learned_probe(bank: Bank, position: int) -> Probe:
 
     Its neighbours retrieve the records that do not have its term yet. A hit is kept from where it becomes a label.
     """
-    name, weights, gain = bank.lexicon.names[position], bank.weights[position], KEEP / LEARNED_LABEL
-    terms = {other: weight * _NEIGHBOURS for other, weight in pursue(bank, weights, WORD_TERMS).items()}
-    return Probe(terms | {name: _OWN}, weights * gain, cosine=True, bias=bank.biases[position] * gain, concept=name)
+    names, weights = bank.lexicon.names, bank.weights[position]
+    likeness = bank.weights @ weights
+    likeness[position] = 0
+    if bank.lengths.any():
+        # Other learned concepts may be as new as this one.
+        likeness[bank.lengths == 0] = 0
+    near = [at for at in top(likeness, _NEIGHBOURS) if likeness[at] > 0]
+    terms = {names[at]: float(share) for at, share in zip(near, _NEIGHBOUR * unit(likeness[near]), strict=True)}
+    gain = (ANSWER - KEEP) / (_TYPICAL - LEARNED_LABEL)
+    bias = KEEP - _USUAL_TERMS + gain * (float(bank.biases[position]) - LEARNED_LABEL)
+    return Probe(terms | {names[position]: _OWN}, weights * gain, cosine=True, bias=bias, concept=names[position])

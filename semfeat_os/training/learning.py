@@ -11,12 +11,11 @@ from semfeat_os.training.groups import Group
 from semfeat_os.training.negatives import Negatives
 from semfeat_os.training.options import TrainOptions
 from semfeat_os.training.regression import FOLDS, coherence, fit, folds
-from semfeat_os.training.reranking import Positions, avg_sim, cut, knn, sknn
+from semfeat_os.training.reranking import Positions, avg_sim, cut, knn, readmitted, sknn
 
 _FEWEST_REAL = 10
 _FEWEST_RIVALS = 100
-_RECOGNISED = 0.75
-_SUSPECT = 0.1
+_SUSPECT = 0.05
 _NAME_PHOTOS = 6
 
 
@@ -40,16 +39,16 @@ def learn(group: Group, photos: Floats, pool: Negatives, options: TrainOptions, 
     models = _Models(photos, pool, name)
     own, other = models.held_out(folds(uploaders), negatives)
     # Simulated photos are told from any real collection, by its camera if by nothing else.
-    judges = pool.real[negatives] if pool.real[negatives].sum() >= _FEWEST_REAL else np.ones(len(negatives), bool)
-    score = coherence(own, other[judges], uploaders)
+    real = other[pool.real[negatives]]
+    score = coherence(own, real if len(real) >= _FEWEST_REAL else other, uploaders)
 
     # The index's other records may show the concept too. Finding those is what it is learned for.
     suspects = pool.ungrouped[negatives] & (other > np.quantile(own[kept], _SUSPECT))
     if suspects.any() and score >= options.min_coherence:
-        negatives, judges = negatives[~suspects], judges[~suspects]
+        negatives = negatives[~suspects]
         own, other = models.held_out(folds(uploaders), negatives)
-    if options.readmit and judges.any():
-        kept |= own > np.quantile(other[judges], _RECOGNISED)
+    if options.readmit and len(real := other[pool.real[negatives]]) >= _FEWEST_REAL:
+        kept = readmitted(kept, own, real)
     gain, bias = calibrate(own[kept], other)
     return Learned(gain * models.direction(kept, negatives), bias, score, order, kept)
 

@@ -14,9 +14,9 @@ from semfeat_os.training.regression import whitening
 COLLECTION = 1000
 """How many of the index's other records take part."""
 _GROUPED = 1500
-_SIMULATED = 300
-_LEAST = 1000
+_SIMULATED = 1000
 _COPY = 0.98
+_MANY = 10
 
 
 @dataclass(frozen=True)
@@ -41,10 +41,11 @@ class Negatives:
         grouped = sample((photo for group in groups for photo in group.photos[: max(share, 100)]), _GROUPED)
         others = [photo for photo in collection if not any(photo.id in group.members for group in groups)]
         photos = [*grouped, *sample(others, COLLECTION)]
-        simulated = background.sample(max(_SIMULATED, _LEAST - len(photos)), random)
+        simulated = background.sample(_SIMULATED, random)
         order = random.permutation(len(photos) + len(simulated))
         placed = frame.place_images(np.concatenate([embeddings_of(photos), simulated]))[order]
-        real, matrix = order < len(photos), whitening(placed)
+        # Whitening by a few groups would play down the very things that they show.
+        real, matrix = order < len(photos), whitening(placed if len(groups) >= _MANY else placed[order >= len(grouped)])
         ids = [photos[at].id if at < len(photos) else "" for at in order]
         return cls(ids, placed, real, real & (order >= len(grouped)), matrix, placed @ matrix)
 

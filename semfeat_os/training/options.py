@@ -18,7 +18,7 @@ class TrainOptions:
     cut: int = 80
     """The percentage of each group's reranked photos to keep."""
     readmit: bool = True
-    """Whether a photo below the cut is kept after all when a model that never saw its uploader recognises it."""
+    """Whether the cut stops early in a group that cross-validation finds to have fewer wrong photos."""
     min_coherence: float = 0.7
     merge: bool = True
     """Whether groups that show the same thing become one concept."""

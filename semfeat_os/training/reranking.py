@@ -45,3 +45,15 @@ def cut(order: Positions, percent: int) -> NDArray[np.bool_]:
     kept = np.zeros(len(order), bool)
     kept[order[: math.ceil(len(order) * percent / 100)]] = True
     return kept
+
+
+def readmitted(kept: NDArray[np.bool_], scores: Floats, negatives: Floats) -> NDArray[np.bool_]:
+    """`kept`, with the cut made no deeper than the number of wrong photos, judging by held-out scores.
+
+    Half of all wrong photos score below the median negative, and hardly a right one does (Storey, 2002).
+    """
+    wrong = 2 * np.count_nonzero(scores < np.median(negatives))
+    below = np.flatnonzero(~kept)
+    result = kept.copy()
+    result[below[np.argsort(scores[below], kind="stable")[wrong:]]] = True
+    return result
