@@ -77,7 +77,7 @@ def cost(model: str) -> None:
         semfeats = annotator.extractor.extract(np.stack([each.embedding for each in seen]))
         started = time.thread_time()
         pictures = zip(semfeats, seen, strict=True)
-        gists = [annotator.finder.candidates(x, each.texts).ranked(annotator.ranker) for x, each in pictures]
+        gists = [annotator.finder.candidates(x, each.texts).ranked(annotator.ranker).weights for x, each in pictures]
         milliseconds = (time.thread_time() - started) / len(seen) * 1000
         sizes = fmean(map(len, gists)), fmean(len(orjson.dumps(gist)) for gist in gists)
         rows.append([f"`{manifest}`", f"{milliseconds:.2f}", *(f"{size:.0f}" for size in sizes)])

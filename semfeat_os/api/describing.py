@@ -1,5 +1,6 @@
-"""One picture's concepts, without writing anything."""
+"""One picture's concepts, gist and topics, without writing anything."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,10 +9,23 @@ from semfeat_os.api.models import Models
 from semfeat_os.concepts.building import builtin_bank
 from semfeat_os.encoders.encoder import Encoder
 from semfeat_os.encoders.presets import DEFAULT_MODEL
+from semfeat_os.knowledge.store import WORDNET, resolve_knowledge
+from semfeat_os.pictures.metadata import read_metadata
 from semfeat_os.records import Progress, no_progress
-from semfeat_os.schema.document import Annotator
+from semfeat_os.schema.document import Annotator, Reading, Seen, texts_of
 from semfeat_os.schema.settings import IndexSettings
-from semfeat_os.schema.vectors import as_stored
+
+HIDDEN = "..."
+"""Stands on a path for a node that may not be shown."""
+
+
+@dataclass(frozen=True)
+class DescribedSeed:
+    name: str
+    picture: float
+    """The picture's confidence in it, in 0..1."""
+    text: float
+    cluster: int
 
 
 @dataclass(frozen=True)
@@ -20,6 +34,13 @@ class Description:
     """The confident concepts, each with its confidence in 0..1."""
     concepts: dict[str, int]
     """The Semfeat vector: what `semfeat.visual` would hold."""
+    seeds: list[DescribedSeed]
+    paths: list[list[str]]
+    """The shortest ones between seeds."""
+    gist: dict[str, float]
+    """The ranked gist concepts, each with the chance that it is relevant."""
+    topics: dict[str, float]
+    """The index's topics that the picture has, each with its margin."""
 
 
 class Describer:
@@ -28,17 +49,41 @@ class Describer:
         self._annotator = annotator
 
     @classmethod
-    def from_model(cls, model: str = DEFAULT_MODEL, progress: Progress = no_progress) -> "Describer":
+    def from_model(
+        cls, model: str = DEFAULT_MODEL, progress: Progress = no_progress, knowledge: str = WORDNET
+    ) -> "Describer":
         """With the built-in concepts, and no server."""
-        encoder = Models(progress=progress).named(model)
+        knowledge, encoder = resolve_knowledge(knowledge), Models(progress=progress).named(model)
         bank = builtin_bank(encoder, progress)
-        return cls(encoder, Annotator(bank, IndexSettings(encoder.checkpoint.name, bank.model, bank.identity)))
+        settings = IndexSettings(encoder.checkpoint.name, bank.model, bank.identity, knowledge=knowledge)
+        return cls(encoder, Annotator(bank, settings))
 
     @classmethod
     def from_index(cls, index: PictureIndex) -> "Describer":
-        """With the index's own model and concepts."""
+        """With the index's own model, concepts, knowledge base, ranker and topics."""
         return cls(index.encoder(), Annotator.from_index(index.stored()))
 
-    def describe(self, picture: bytes | str | Path) -> Description:
-        (semfeat,) = self._annotator.extractor.extract(as_stored(self._encoder.encode_picture(picture)[None]))
-        return Description(semfeat.labels, semfeat.terms)
+    def describe(self, picture: bytes | str | Path, tags: Sequence[str] = (), caption: str = "") -> Description:
+        """As in an ingest, the picture's own keywords, title and caption count, unless others are given."""
+        embedding = self._encoder.encode_picture(picture)
+        data = picture if isinstance(picture, bytes) else Path(picture).read_bytes()
+        given = {"tags": tags if isinstance(tags, str) else list(tags), "caption": caption}
+        fields = read_metadata(data, gps=False) | {name: value for name, value in given.items() if value}
+        (reading,) = self._annotator.read([Seen(embedding, texts_of(fields, ["tags", "title", "caption"]))])
+        semfeat = reading.semfeat
+        return Description(semfeat.labels, semfeat.terms, *self._graph(reading), reading.gist.relevance, reading.topics)
+
+    def _graph(self, reading: Reading) -> tuple[list[DescribedSeed], list[list[str]]]:
+        finder, candidates = self._annotator.finder, reading.candidates
+        if not (finder and candidates):
+            return [], []
+
+        def name(node: int) -> str:
+            return finder.anchors.shown(node, reading.semfeat.hides_primates) or HIDDEN
+
+        graph = candidates.graph
+        seeds = [
+            DescribedSeed(name(seed.node), round(seed.picture, 3), seed.text, cluster)
+            for seed, cluster in zip(graph.seeds, graph.clusters, strict=True)
+        ]
+        return seeds, [list(map(name, path)) for path in graph.paths]

@@ -1,32 +1,76 @@
 """`semfeat describe`."""
 
-from dataclasses import asdict
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from semfeat_os.cli.options import AsJson, group
+from semfeat_os.cli.options import AsJson, Target, group, grouped
 from semfeat_os.cli.output import progress, safe, show, show_json
+from semfeat_os.errors import UsageError
+
+if TYPE_CHECKING:
+    from semfeat_os.api.describing import DescribedSeed, Description
+
+_CONCEPTS_SHOWN = 20
+_PATHS_SHOWN = 12
 
 app = group("")
 
 
+@dataclass(frozen=True)
+class AnyIndex(Target):
+    index: Annotated[str, typer.Option(help="Use this index's model, concepts, gist and topics.")] = ""
+
+
 @app.command()
+@grouped
 def describe(
     image: Annotated[Path, typer.Argument(help="A picture file.")],
-    model: Annotated[str, typer.Option(help="best, fast, or an open_clip name or folder.")] = "best",
+    target: AnyIndex,
+    tag: Annotated[list[str] | None, typer.Option("--tag", "--tags", help="A tag of the picture. Repeatable.")] = None,
+    caption: Annotated[str, typer.Option(help="Its caption.")] = "",
+    model: Annotated[str | None, typer.Option(help="best (the default), fast, or an open_clip name or folder.")] = None,
+    knowledge: Annotated[str | None, typer.Option(help="wordnet (the default), or one from `gist import`.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show one picture's concepts. No server is needed."""
+    """Show one picture's concepts and gist. No server is needed, unless --index asks for its topics too."""
     from semfeat_os import Describer
 
-    description = Describer.from_model(model, progress).describe(image)
+    if target.index and (model or knowledge):
+        raise UsageError(
+            "An index has its own model and knowledge base. Leave out --index, or --model and --knowledge."
+        )
+    if target.index:
+        describer = Describer.from_index(target.open())
+    else:
+        describer = Describer.from_model(model or "best", progress, knowledge or "wordnet")
+    description = describer.describe(image, tag or (), caption)
     if as_json:
         show_json(asdict(description))
-        return
-    show(safe("labels:   " + ", ".join(f"{name} {share:.0%}" for name, share in description.labels.items())))
-    show(
-        safe("concepts: " + ", ".join(f"{name} {weight}" for name, weight in islice(description.concepts.items(), 20)))
-    )
+    else:
+        show("\n".join(safe(f"{heading:<10}{text}") for heading, text in _lines(description) if text))
+
+
+def _lines(found: "Description") -> Iterator[tuple[str, str]]:
+    yield "labels:", _shares(found.labels)
+    yield "concepts:", ", ".join(f"{name} {weight}" for name, weight in islice(found.concepts.items(), _CONCEPTS_SHOWN))
+    yield "seeds:", ", ".join(map(_seed, found.seeds))
+    for at, path in enumerate(found.paths[:_PATHS_SHOWN]):
+        yield "" if at else "paths:", " - ".join(path)
+    if len(found.paths) > _PATHS_SHOWN:
+        yield "", f"and {len(found.paths) - _PATHS_SHOWN} more"
+    yield "gist:", _shares(found.gist)
+    yield "topics:", ", ".join(found.topics)
+
+
+def _shares(shares: dict[str, float]) -> str:
+    return ", ".join(f"{name} {share:.0%}" for name, share in shares.items())
+
+
+def _seed(seed: "DescribedSeed") -> str:
+    sources = [name for name, confidence in (("picture", seed.picture), ("text", seed.text)) if confidence]
+    return f"{seed.name} [{'+'.join(sources)}]"

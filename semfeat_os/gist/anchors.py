@@ -7,6 +7,7 @@ from semfeat_os.knowledge.base import KnowledgeBase
 from semfeat_os.knowledge.store import WORDNET
 
 _SENSES = 10
+_UNPICTURED = 0.5
 _REMEMBERED = 1 << 15
 
 
@@ -16,6 +17,7 @@ class Anchors:
         self.lexicon = lexicon
         self.of_concept = lru_cache(_REMEMBERED)(self._of_concept)
         self.of_phrase = lru_cache(_REMEMBERED)(self._of_phrase)
+        self.is_keyword = lru_cache(_REMEMBERED)(self._is_keyword)
         self.name = lru_cache(_REMEMBERED)(self._name)
 
     def concept(self, node: int) -> int | None:
@@ -25,6 +27,19 @@ class Anchors:
     def shown(self, node: int, hides_primates: bool) -> str | None:
         """The node's name, unless the safety rules or the user rule it out."""
         return None if hides_primates and self.base.is_primate(node) else self.name(node)
+
+    def is_visible(self, phrase: str) -> bool:
+        """Whether the vocabulary has the phrase, or its first sense under another name."""
+        return self.lexicon.find(phrase) is not None or self.concept(self.of_phrase(phrase)[0]) is not None
+
+    def plausibility(self, node: int) -> float:
+        """A sense that the vocabulary lacks is seldom what a photo's text means."""
+        return _UNPICTURED if self.base.source == WORDNET and self.concept(node) is None else 1.0
+
+    def _is_keyword(self, node: int) -> bool:
+        """Whether anyone would search for it. "layer (region)" is a rare sense of its word."""
+        rare = self.base.source == WORDNET and self.base.name(node).endswith(")")
+        return not (rare or self.base.is_technical(node) or self.base.is_hub(node))
 
     def _of_concept(self, name: str) -> list[int]:
         """A built-in concept has its own synset or none. Otherwise its name or a synonym may have several senses."""

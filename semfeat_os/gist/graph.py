@@ -25,6 +25,8 @@ class QueryGraph:
     edges: list[tuple[int, int]]
     confidence: dict[int, float]
     """For every node, the seeds first: how sure it is that the record shows it or a kind of it."""
+    written: set[int]
+    """The nodes that follow from the record's text."""
 
 
 class GraphBuilder:
@@ -49,7 +51,8 @@ class GraphBuilder:
                 sure.update({node: own for node in ancestors if own > sure.get(node, -1)})
         nodes = dict.fromkeys([*picture, *(node for edge in edges for node in edge)])
         confidence = {node: 1 - (1 - picture.get(node, 0)) * (1 - text.get(node, 0)) for node in nodes}
-        return QueryGraph(seeds, clusters, paths, sorted({(min(edge), max(edge)) for edge in edges}), confidence)
+        written = {node for node, sure in text.items() if sure}
+        return QueryGraph(seeds, clusters, paths, sorted({(min(x), max(x)) for x in edges}), confidence, written)
 
     def _ancestors_of(self, node: int) -> dict[int, int]:
         """Each with the node below it. The vocabulary adds far keywords, and knows where WordNet misleads."""

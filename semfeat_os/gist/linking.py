@@ -18,8 +18,9 @@ _CONTEXT_VOTES = 16
 _MOST_MENTIONS = 100
 _TAG, _WORD, _ABSTRACT_WORD = 1.0, 0.7, 0.35
 _FADE = 0.5
-_FIRST_SENSE = 0.05
+_FIRST_SENSE = 0.1
 _SEEN = 0.3
+_SEEN_TERMS = 24
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +66,7 @@ class Linker:
     def _mentions_in(self, text: str) -> list[tuple[str, float]]:
         """In a sentence, a word that names nothing visible is often no noun at all."""
         return [
-            (phrase, _TAG if alone else _ABSTRACT_WORD if self._anchors.lexicon.find(phrase) is None else _WORD)
+            (phrase, _TAG if alone else _WORD if self._anchors.is_visible(phrase) else _ABSTRACT_WORD)
             for phrase, alone in mentions(text, self._anchors.of_phrase)
         ]
 
@@ -73,26 +74,26 @@ class Linker:
         self, found: list[tuple[list[int], float]], faint: list[tuple[list[int], float]], terms: Mapping[str, int]
     ) -> list[tuple[int, float, float]]:
         """(node, confidence, evidence) for each of `found`: the sense that lies nearest to all else that is known."""
+        anchors, climb = self._anchors, self._paths.climb
         warmth: dict[int, list[tuple[float, int]]] = {}
         for source, (senses, confidence) in enumerate(found + faint):
-            for rank, sense in enumerate(senses[:2]):
-                for node, paths in self._paths.climb(sense).items():
-                    strength = confidence * _FADE ** (2 * rank + len(paths[0].nodes) - 1)
-                    warmth.setdefault(node, []).append((strength, source))
+            for node, paths in climb(senses[0]).items() if senses else ():
+                warmth.setdefault(node, []).append((confidence * _FADE ** (len(paths[0].nodes) - 1), source))
+        # In Wikipedia a concept's name is itself ambiguous, and says nothing about the sense.
+        seen = set(islice(terms, _SEEN_TERMS)) if anchors.base.source == WORDNET else set()
 
         def evidence(sense: int, own: int) -> float:
             near = (
                 strength * _FADE ** (len(paths[0].nodes) - 1)
-                for node, paths in self._paths.climb(sense).items()
+                for node, paths in climb(sense).items()
                 for strength, source in warmth.get(node, ())
                 if source != own
             )
-            seen = self._anchors.base.source == WORDNET and self._anchors.name(sense) in terms
-            return max(near, default=0.0) + _SEEN * seen
+            return (max(near, default=0.0) + _SEEN * (anchors.name(sense) in seen)) * anchors.plausibility(sense)
 
         chosen = []
         for own, (senses, confidence) in enumerate(found):
-            scores = [evidence(sense, own) + _FIRST_SENSE * _FADE**rank for rank, sense in enumerate(senses)]
+            scores = [evidence(sense, own) + _FIRST_SENSE * (sense == senses[0]) for sense in senses]
             best = max(scores)
             chosen.append((senses[scores.index(best)], confidence, best))
         return chosen

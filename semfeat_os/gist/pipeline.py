@@ -20,6 +20,8 @@ MOST_KEPT = 40
 _LEAST_RELEVANCE = 0.1
 _LABEL_RELEVANCE = 0.6
 _NEWS = 0.2
+_PICTURE_ONLY = 0.2
+"""A search already scores the picture's own terms and vector, so what follows from them alone weighs less."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,11 +34,38 @@ class Candidates:
     features: NDArray[np.float64]
     """(len(nodes), 16)"""
 
-    def ranked(self, ranker: Ranker) -> dict[str, int]:
-        """The best, heaviest first: `WEIGHT_SCALE` times the chance that each is relevant."""
+    def ranked(self, ranker: Ranker) -> "RankedGist":
         room = min(KEPT + 3 * sum(seed.text > 0 for seed in self.graph.seeds), MOST_KEPT)
-        best = sorted(zip((-ranker.relevance(self.features)).round(6).tolist(), self.names, strict=True))[:room]
-        return {name: round(-negated * WEIGHT_SCALE) for negated, name in best if -negated >= _LEAST_RELEVANCE}
+        negated = (-ranker.relevance(self.features)).round(3).tolist()
+        best = sorted(zip(negated, self.names, self.nodes, strict=True))[:room]
+        kept = [
+            (name, -chance, node in self.graph.written) for chance, name, node in best if -chance >= _LEAST_RELEVANCE
+        ]
+        return RankedGist(
+            {name: chance for name, chance, _ in kept},
+            {name: round(chance * WEIGHT_SCALE * (1 if said else _PICTURE_ONLY)) for name, chance, said in kept},
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class RankedGist:
+    relevance: dict[str, float]
+    """The chance that each of the best concepts is relevant, the highest first."""
+    weights: dict[str, int]
+    """What `semfeat.gist` holds."""
+
+    def labels(self) -> dict[str, float]:
+        """Those that serve as keywords."""
+        sure = ((name, chance) for name, chance in self.relevance.items() if chance >= _LABEL_RELEVANCE)
+        return {name.removesuffix(" (category)"): chance for name, chance in sure}
+
+    def beyond(self, votes: Mapping[str, float]) -> dict[str, float]:
+        """What the keywords add to the picture's own votes, by plain names."""
+        added = ((name, chance - votes.get(name, 0)) for name, chance in self.labels().items())
+        return {bare(name): more for name, more in added if more > _NEWS}
+
+
+NO_GIST = RankedGist({}, {})
 
 
 class GistFinder:
@@ -51,21 +80,11 @@ class GistFinder:
 
     def candidates(self, semfeat: Semfeat, texts: Sequence[str], intermediates: bool = True) -> Candidates:
         graph = self._builder.build(self.linker.seeds(semfeat, texts), intermediates)
-        base = self.anchors.base
+        anchors = self.anchors
+        seeds = {seed.node for seed in graph.seeds if not anchors.base.is_technical(seed.node)}
         names = {
             node: name
             for node in graph.confidence
-            if (name := self.anchors.shown(node, semfeat.hides_primates))
-            and not (base.is_technical(node) or base.is_hub(node))
+            if (name := anchors.shown(node, semfeat.hides_primates)) and (node in seeds or anchors.is_keyword(node))
         }
         return Candidates(graph, list(names), list(names.values()), self._features.of(graph, list(names)))
-
-
-def confident(gist: dict[str, int]) -> dict[str, float]:
-    """Those gist concepts that serve as keywords, with their relevance in 0..1."""
-    return {name: weight / WEIGHT_SCALE for name, weight in gist.items() if weight >= _LABEL_RELEVANCE * WEIGHT_SCALE}
-
-
-def beyond_votes(keywords: Mapping[str, float], votes: Mapping[str, float]) -> dict[str, float]:
-    """What gist adds to the picture's own votes, as plain words."""
-    return {bare(name): more for name, share in keywords.items() if (more := share - votes.get(name, 0)) > _NEWS}

@@ -61,7 +61,8 @@ def _nodes(wordnet: WordNet, photo_senses: Mapping[str, str | None]) -> Iterator
     for id_, synset in wordnet.synsets.items():
         own = concept_names.get(id_, [])
         words = [word for word in map(str.lower, synset.lemmas) if is_clean_name(word) and word not in own]
-        safe = id_ not in unsafe and bool(own or words)
+        # A sense with one blocked name is not let in under another ("bush"), unless the vocabulary has vetted it.
+        safe = id_ not in unsafe and (bool(own) or len(words) == len(synset.lemmas))
         name = id_
         if safe:
             name = own[0] if own else next(name for name in _names(wordnet, synset, words) if name not in taken)

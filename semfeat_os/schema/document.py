@@ -1,6 +1,6 @@
 """From a picture's embedding and text to the `semfeat` object of its record."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -10,7 +10,7 @@ from semfeat_os.concepts.frame import Floats
 from semfeat_os.concepts.semfeat import Extractor, Semfeat
 from semfeat_os.concepts.words import Wording
 from semfeat_os.gist.anchors import Anchors
-from semfeat_os.gist.pipeline import Candidates, GistFinder, beyond_votes, confident
+from semfeat_os.gist.pipeline import NO_GIST, Candidates, GistFinder, RankedGist
 from semfeat_os.gist.ranker import Ranker, shipped_ranker
 from semfeat_os.gist.topics import NO_TOPICS, TopicSet, record_terms
 from semfeat_os.knowledge.store import open_knowledge
@@ -21,6 +21,8 @@ from semfeat_os.schema.stamp import Stamp
 from semfeat_os.schema.stored import StoredIndex
 from semfeat_os.schema.taught import stored_topics
 from semfeat_os.schema.vectors import as_stored, pack_vector
+
+_BATCH = 256
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,10 +41,12 @@ class Seen:
 class Reading:
     """All that follows from one `Seen`."""
 
+    embedding: Floats
+    """As it is stored."""
     semfeat: Semfeat
     candidates: Candidates | None
     """None where gist is turned off."""
-    gist: dict[str, int]
+    gist: RankedGist
     topics: dict[str, float]
 
 
@@ -67,37 +71,39 @@ class Annotator:
         ranker = Ranker.from_bytes(stored.catalog.blob(own), f"The gist ranker of {stored.name!r}") if own else None
         return cls(stored.bank, stored.settings, ranker, stored_topics(stored))
 
-    def read(self, pictures: Sequence[Seen]) -> list[Reading]:
+    def read(self, pictures: Sequence[Seen]) -> Iterator[Reading]:
         """Sixteen or more at a time cost much less than one by one."""
-        if not pictures:
-            return []
-        semfeats = self.extractor.extract(as_stored(np.stack([seen.embedding for seen in pictures])))
-        return list(map(self._reading, pictures, semfeats))
+        for start in range(0, len(pictures), _BATCH):
+            batch = pictures[start : start + _BATCH]
+            embeddings = as_stored(np.stack([seen.embedding for seen in batch]))
+            yield from map(self._reading, batch, embeddings, self.extractor.extract(embeddings))
 
     def annotate(self, pictures: Sequence[Seen]) -> list[Json]:
         """The `semfeat` object of each."""
         return list(map(self._object, pictures, self.read(pictures)))
 
-    def _reading(self, seen: Seen, semfeat: Semfeat) -> Reading:
+    def _reading(self, seen: Seen, embedding: Floats, semfeat: Semfeat) -> Reading:
         candidates = self.finder.candidates(semfeat, seen.texts) if self.finder else None
-        gist = candidates.ranked(self.ranker) if candidates else {}
-        topics = self._topics.assigned(record_terms(gist, semfeat.terms)) if self._topics.topics else {}
-        return Reading(semfeat, candidates, gist, topics)
+        gist = candidates.ranked(self.ranker) if candidates else NO_GIST
+        topics = {}
+        if self._topics.topics:
+            placed = self.extractor.bank.frame.place_images(embedding)
+            topics = self._topics.assigned(record_terms(gist.weights, semfeat.terms), placed)
+        return Reading(embedding, semfeat, candidates, gist, topics)
 
     def _object(self, seen: Seen, reading: Reading) -> Json:
-        semfeat, keywords = reading.semfeat, confident(reading.gist)
+        semfeat, gist = reading.semfeat, reading.gist
         stamp = replace(self._shared, file=seen.stamp.file, picture=seen.stamp.picture, text=seen.stamp.text)
-        embedding = as_stored(seen.embedding[None])[0]
-        inferred = {"gist": reading.gist, "gist_labels": list(keywords), "topics": list(reading.topics)}
+        inferred = {"gist": gist.weights, "gist_labels": list(gist.labels()), "topics": list(reading.topics)}
         found: Json = {
             "labels": list(semfeat.labels),
             "visual": semfeat.terms,
             **{name: values for name, values in inferred.items() if values},
             "stamp": stamp.terms(),
-            "vector": pack_vector(embedding, self.extractor.bank.frame.image_mean, semfeat.hubness),
+            "vector": pack_vector(reading.embedding, self.extractor.bank.frame.image_mean, semfeat.hubness),
         }
         if self.settings.keywords:
-            words = beyond_votes(keywords, semfeat.votes)
+            words = gist.beyond(semfeat.votes)
             found["words"] = self._wording.text(semfeat, words)
             found["label_words"] = self._wording.label_text(words | semfeat.labels)
         else:

@@ -1,5 +1,6 @@
 """The part of a query that asks for gist concepts and topics. It never needs an imported knowledge base."""
 
+import math
 from collections import Counter
 
 from semfeat_os.concepts.lexicon import Lexicon
@@ -14,14 +15,14 @@ from semfeat_os.search.probes import ANSWER
 from semfeat_os.search.query import Query
 from semfeat_os.search.topics import topic_boosts
 
-_SURE = 0.8 * WEIGHT_SCALE
-"""What follows from a tag weighs more than this, and is an answer whatever the picture shows."""
+_SURE = 0.65 * WEIGHT_SCALE
+"""What follows from a tag or caption weighs more than this, and is an answer whatever the picture shows."""
 
 
 def gist_boosts(stored: StoredIndex, query: Query) -> Boosts:
     boosts = Counter(topic_boosts(stored, query.topic) if query.topic else {})
     if knowledge := stored.settings.knowledge:
-        length = sum(weight**2 for weight in query.concepts.values()) ** 0.5
+        length = math.hypot(*query.concepts.values())
         asked = [(query.text.strip(), 1.0), *((name, weight / length) for name, weight in query.concepts.items())]
         for phrase, weight in asked:
             if 0 < len(phrase.split()) <= LONGEST_PHRASE:

@@ -6,18 +6,26 @@ from contextlib import suppress
 import orjson
 
 from semfeat_os.cluster.connection import RequestRefused, path
-from semfeat_os.gist.topics import Topic
+from semfeat_os.gist.topics import ASSIGNED, Topic
 from semfeat_os.schema.stored import StoredIndex
 from semfeat_os.schema.taught import stored_topics
 from semfeat_os.search.builder import Boosts, Plan, search_body
-from semfeat_os.search.probes import ANSWER
+from semfeat_os.search.probes import ANSWER, KEEP, Probe
+from semfeat_os.search.query import DEFAULT_WINDOW
 
+_LIKELY, _UNLIKELY = ASSIGNED - 0.2, -0.8
+"""The margins that score `ANSWER` and `KEEP`."""
+_GAIN = (ANSWER - KEEP) / (_LIKELY - _UNLIKELY)
 _FILTERS = '[{{#filters}}{{#toJson}}.{{/toJson}},{{/filters}} {"match_all": {}}]'
 
 
 def topic_boosts(stored: StoredIndex, name: str) -> Boosts:
-    topics = stored_topics(stored)
-    return _boosts(topics.topics[topics.find(name)])
+    return _boosts(_named(stored, name))
+
+
+def topic_probes(stored: StoredIndex, name: str | None) -> list[Probe]:
+    """The rest of the topic's margin, which rescoring adds."""
+    return _probes(_named(stored, name)) if name else []
 
 
 def template_id(index: str, topic: str) -> str:
@@ -43,12 +51,22 @@ def sync_templates(stored: StoredIndex, names: Iterable[str]) -> bool:
 
 
 def _boosts(topic: Topic) -> Boosts:
-    """A record that has the topic scores at least `ANSWER`."""
-    return {term: weight * ANSWER for term, weight in topic.weights.items()}
+    return {term: weight * _GAIN for term, weight in topic.weights.items()}
+
+
+def _probes(topic: Topic) -> list[Probe]:
+    bias = ANSWER + (topic.bias - _LIKELY) * _GAIN
+    return [Probe({}, topic.direction * _GAIN, cosine=True, bias=bias)] if topic.vector else []
+
+
+def _named(stored: StoredIndex, name: str) -> Topic:
+    topics = stored_topics(stored)
+    return topics.topics[topics.find(name)]
 
 
 def _template(stored: StoredIndex, topic: Topic) -> str:
-    body = search_body(Plan(stored.bank, features=_boosts(topic)), ranked=True, size=0, offset=0, window=None)
+    plan = Plan(stored.bank, _probes(topic), _boosts(topic))
+    body = search_body(plan, ranked=True, size=0, offset=0, window=DEFAULT_WINDOW if plan.probes else None)
     body["query"]["bool"]["filter"] = None
     del body["size"]
     # JSON has two opening braces together only inside a string, where mustache must not see them.

@@ -1,0 +1,52 @@
+"""Tagged collections with topic labels, split for training and testing: `scenes`, and MIRFlickr-25k."""
+
+import random
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.harness import DATA
+from semfeat_os.records import Json
+from semfeat_os.sources.tables import read_complete_rows
+from semfeat_os.training.topic_labels import read_topic_labels
+
+
+@dataclass(frozen=True)
+class Collection:
+    records: list[Json]
+    """Each with `id`, an absolute `image`, `tags`, and a `split` of "train" or "test"."""
+    topics: dict[str, set[str]]
+    depth: int
+    """How many hits MAP is taken over."""
+
+    def ids(self, split: str) -> list[str]:
+        return sorted(record["id"] for record in self.records if record["split"] == split)
+
+
+def scenes() -> Collection:
+    folder = DATA / "scenes"
+    train, test = (read_topic_labels(folder / f"topics-{split}.csv") for split in ("train", "test"))
+    splits = dict.fromkeys(train.ids, "train") | dict.fromkeys(test.ids, "test")
+    records = [
+        row.values | {"image": str(folder / row.values["image"]), "split": splits[row.values["id"]]}
+        for row in read_complete_rows(folder / "tagged.jsonl", ["id", "image"])
+    ]
+    return Collection(records, {name: ids | test.members[name] for name, ids in train.members.items()}, 100)
+
+
+def mirflickr(pictures: Path, annotations: Path) -> Collection:
+    """From the unpacked `mirflickr` folder and that of its annotations. Three fifths are for training, at random."""
+    numbers = sorted(int(file.stem.removeprefix("im")) for file in pictures.glob("im*.jpg"))
+    files = [file for file in sorted(annotations.glob("*.txt")) if file.stem != "README"]
+    if not (numbers and files):
+        raise SystemExit(f"Expected im1.jpg and so on in {pictures}, and sky.txt and so on in {annotations}.")
+    train = set(random.Random(0).sample(numbers, len(numbers) * 3 // 5))
+    records = [
+        {
+            "id": str(number),
+            "image": str((pictures / f"im{number}.jpg").absolute()),
+            "tags": (pictures / "meta" / "tags" / f"tags{number}.txt").read_text("utf-8", "replace").split(),
+            "split": "train" if number in train else "test",
+        }
+        for number in numbers
+    ]
+    return Collection(records, {file.stem: set(file.read_text().split()) for file in files}, len(numbers) - len(train))

@@ -1,0 +1,92 @@
+"""Choosing an index's knowledge base, and training its gist ranker."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from semfeat_os.errors import TrainingError
+from semfeat_os.knowledge.store import open_knowledge, resolve_knowledge
+from semfeat_os.records import Failure, Summary
+from semfeat_os.schema.document import Annotator, Seen
+from semfeat_os.schema.taught import store
+from semfeat_os.training.ranker import Judged, Lists, train_ranker
+from semfeat_os.training.ranker_labels import judged_by_grades, read_graded
+from semfeat_os.training.seen import read_seen
+
+if TYPE_CHECKING:
+    from semfeat_os.api.index import PictureIndex
+
+LEAST_RECORDS = 8
+_HELD_OUT_EVERY = 4
+
+
+@dataclass(frozen=True)
+class RankerTraining:
+    records: int
+    unmatched: int
+    """The labels that name no concept of their record's graph, and so teach nothing."""
+    map_before: float
+    map_after: float
+    """On a quarter of the records, for a ranker that was trained on the rest."""
+    applied: Summary | None
+
+
+@dataclass(frozen=True)
+class Gist:
+    """Each change is stored with the index in one step. The records then follow, unless deferred."""
+
+    index: "PictureIndex"
+    defer: bool = False
+    on_failure: Callable[[Failure], None] | None = None
+
+    def options(self, defer: bool = False, on_failure: Callable[[Failure], None] | None = None) -> "Gist":
+        return replace(self, defer=defer, on_failure=on_failure)
+
+    def use(self, knowledge: str | None) -> Summary | None:
+        """Takes gist from "wordnet", from what `import_knowledge` named, or with None turns it off."""
+        name = resolve_knowledge(knowledge) if knowledge else None
+        if name:
+            open_knowledge(name)
+        self.index.stored(fresh=True).change(lambda latest: replace(latest.settings, knowledge=name))
+        return self._follow()
+
+    def train(self, labels: str | Path) -> RankerTraining:
+        """Replaces the ranker by one learned from a table of `id`, `concept` and `grade`."""
+        grades, stored = read_graded(labels), self.index.stored(fresh=True)
+        annotator = Annotator.from_index(stored)
+        judged, unmatched = _judged(annotator, grades, read_seen(stored, list(grades)))
+        useful = [each for each in judged if len(set(each.grades)) > 1]
+        if len(useful) < LEAST_RECORDS:
+            raise TrainingError(
+                f"Only {len(useful)} records in {labels} have a graded concept that is in their gist, and "
+                f"{LEAST_RECORDS} are needed. `semfeat describe` shows a picture's gist."
+            )
+        held_out = Lists(useful[::_HELD_OUT_EVERY])
+        trial = train_ranker([each for at, each in enumerate(useful) if at % _HELD_OUT_EVERY])
+        identity = store(stored, train_ranker(judged).to_bytes())
+        stored.change(lambda latest: replace(latest.settings, ranker=identity))
+        before, after = held_out.measure(annotator.ranker), held_out.measure(trial)
+        return RankerTraining(len(judged), unmatched, before, after, self._follow())
+
+    def reset(self) -> Summary | None:
+        """Back to the shipped ranker."""
+        self.index.stored(fresh=True).change(lambda latest: replace(latest.settings, ranker=None))
+        return self._follow()
+
+    def _follow(self) -> Summary | None:
+        self.index.stored(fresh=True)
+        return None if self.defer else self.index.apply(self.on_failure)
+
+
+def _judged(
+    annotator: Annotator, grades: dict[str, dict[str, float]], seen: dict[str, Seen]
+) -> tuple[list[Judged], int]:
+    if not annotator.finder:
+        raise TrainingError("This index has no gist. Turn it on with `semfeat gist use wordnet`.")
+    base = annotator.finder.anchors.base
+    readings = annotator.read(list(seen.values()))
+    pairs = [
+        judged_by_grades(base, x.candidates, grades[id_]) for id_, x in zip(seen, readings, strict=True) if x.candidates
+    ]
+    return [judged for judged, _ in pairs], sum(unmatched for _, unmatched in pairs)
