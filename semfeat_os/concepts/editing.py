@@ -60,7 +60,8 @@ def check_names(bank: Bank, names: Iterable[str], replacing: bool) -> None:
     if clashes:
         more = f"; and so on for {len(clashes) - 5:,} more" if len(clashes) > 5 else ""
         raise TrainingError(
-            f"{'; '.join(clashes[:5])}{more}. Choose another name, or take this one over with --replace."
+            f"{'; '.join(clashes[:5])}{more}. "
+            "Take the name over with --replace, or choose another (`train` has --prefix and --name)."
         )
 
 

@@ -7,10 +7,10 @@ from semfeat_os.search.probes import ANSWER, KEEP, Probe, concept_probe
 
 _TYPICAL = 0.4
 """About two in three of a group's photos score this. There is an answer if some record does."""
-_OWN = 0.6
+_OWN = 1.0
 _NEIGHBOURS = 48
-_NEIGHBOUR = 0.2
-_USUAL_TERMS = 0.2
+_NEIGHBOUR = 0.1
+_USUAL_TERMS = 0.25
 """About what the terms add to a hit."""
 
 

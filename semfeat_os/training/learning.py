@@ -17,6 +17,7 @@ _FEWEST_REAL = 10
 _FEWEST_RIVALS = 100
 _SUSPECT = 0.05
 _NAME_PHOTOS = 6
+_FOLD_NEGATIVES = 1500
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class _Models:
         own, other = np.empty(len(fold_of), np.float32), np.empty(len(negatives), np.float32)
         for fold in range(count):
             held, held_negatives = fold_of == fold, np.arange(len(negatives)) % count == fold
-            direction = self.direction(~held, negatives[~held_negatives])
+            direction = self.direction(~held, negatives[~held_negatives][:_FOLD_NEGATIVES])
             own[held] = self._photos[held] @ direction
             other[held_negatives] = self._pool.placed[negatives[held_negatives]] @ direction
         return own, other

@@ -18,7 +18,7 @@ class TrainOptions:
     cut: int = 80
     """The percentage of each group's reranked photos to keep."""
     readmit: bool = True
-    """Whether the cut stops early in a group that cross-validation finds to have fewer wrong photos."""
+    """Whether the cut stops early in a group that seems to have fewer wrong photos."""
     min_coherence: float = 0.7
     merge: bool = True
     """Whether groups that show the same thing become one concept."""

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
@@ -25,7 +26,8 @@ def fit(positives: Floats, negatives: Floats) -> Floats:
     """(d,) weights of L2-regularised logistic regression (eq. 1), with both sides counting the same."""
     labels = np.arange(len(positives) + len(negatives)) < len(positives)
     model = LogisticRegression(C=C, class_weight="balanced", max_iter=300)
-    return model.fit(np.concatenate([positives, negatives]), labels).coef_[0].astype(np.float32)
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        return model.fit(np.concatenate([positives, negatives]), labels).coef_[0].astype(np.float32)
 
 
 def folds(uploaders: NDArray[np.intp]) -> NDArray[np.intp]:

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import pytest
 
-from semfeat_os import PictureIndex, Query
+from semfeat_os import EnrichFields, EnrichOptions, PictureIndex, Query
 from semfeat_os.api.models import Models
 from semfeat_os.api.training import GroupSources
+from semfeat_os.cluster.connection import path
 from semfeat_os.cluster.scan import scan
 from semfeat_os.concepts.editing import own_concept
 from semfeat_os.concepts.shipped import shipped_bank
@@ -74,6 +75,26 @@ def test_a_field_of_the_index_is_learned_with_no_picture_and_serves_as_a_bank_al
     assert all(hit.id.startswith("reef") for hit in photos.search(Query(like="reef11", k=5, cutoff=False)))
     with pytest.raises(TrainingError, match="no concept"):
         photos.concepts.remove(["cat", "rocket", "reef"])
+
+
+def test_an_enriched_index_learns_from_a_multi_field_and_from_listed_ids(photos, albums, fast, tmp_path):
+    files = sorted(albums.glob("*/*.jpg"))
+    for number, file in enumerate(files):
+        record = {"photo": str(file), "album": file.parent.name}
+        photos.cluster.request("PUT", path(photos.name, "_doc", str(number)), record)
+    photos.cluster.refresh(photos.name)
+    photos.enrich(EnrichOptions(fast.index, fields=EnrichFields("photo"), image_root=albums))
+    training, _ = photos.concepts.train(GroupSources(indexed=True, fields=GroupFields("album.keyword")))
+    assert photos.concepts.report(training).count("<span") == 20
+    assert {hit.fields["album"] for hit in photos.search(Query(concepts={"Mr Tibbs": 1}, k=20))} == {"Mr. Tibbs"}
+
+    (tmp_path / "ids.csv").write_text("id,group\n" + "".join(f"{number},Mr. Tibbs\n" for number in (*range(10), 99)))
+    failures = []
+    photos.concepts.options(on_failure=failures.append).train(
+        GroupSources(tmp_path / "ids.csv"), TrainOptions(replace=True)
+    )
+    assert [failure.id for failure in failures] == ["99"]
+    assert {hit.fields["album"] for hit in photos.search(Query(concepts={"Mr Tibbs": 1}, k=20))} == {"Café <Zoë>"}
 
 
 def test_a_removed_concept_leaves_every_field_and_can_come_back(archive):
