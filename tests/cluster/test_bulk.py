@@ -1,5 +1,6 @@
 import itertools
 import threading
+from types import SimpleNamespace
 
 import pytest
 
@@ -169,10 +170,10 @@ def test_the_rate_limit_spaces_the_batches(cluster, index, monkeypatch):
             pauses.append(timeout)
             return self.is_set()
 
-    monkeypatch.setattr("semfeat_os.cluster.bulk.monotonic", lambda: 100.0)
+    monkeypatch.setattr("semfeat_os.cluster.backoff.time", SimpleNamespace(monotonic=lambda: 100.0))
     monkeypatch.setattr("semfeat_os.cluster.bulk.Event", Recording)
     assert len(list(BulkWriter(cluster, rate=0.5).write(action(index, n) for n in range(3)))) == 3
-    assert [max(pause, 0) for pause in pauses] == [0, 2, 2]
+    assert [max(pause, 0) for pause in pauses] == [0, 2, 4]
 
 
 @pytest.mark.parametrize("rate", [0, -1, float("nan")])

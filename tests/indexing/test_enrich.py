@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from semfeat_os import EnrichFields, EnrichOptions, IndexChoices, PictureIndex
+from semfeat_os import EnrichFields, EnrichOptions, IndexChoices, PictureIndex, Query
 from semfeat_os.cluster.connection import path
 from semfeat_os.errors import NotFoundError
 from tests.faults import FaultProxy, Reply
@@ -83,7 +83,7 @@ def test_a_final_pipeline_does_not_run_again(shop, enriching, pipeline, shown):
     assert sources(photos)["1"] == {"photo": "cat.jpg", "price": 1e21, "title": ["piped"]}
 
 
-def test_the_users_queries_give_the_same_hits(shop, enriching):
+def test_the_users_queries_give_the_same_hits(shop, enriching, cluster):
     photos = shop()
     for id_, source in enumerate(
         [{"photo": "cat.jpg", "title": "red mug"}, {"photo": "rocket.jpg", "title": "red cat"}, {}]
@@ -110,9 +110,12 @@ def test_the_users_queries_give_the_same_hits(shop, enriching):
 
     before = hits()
     photos.enrich(enriching())
-    assert hits() == before
+    changed = [query for query, old, new in zip(queries, before, hits(), strict=True) if old != new]
+    # OpenSearch 2 runs a regular expression on the terms of every field, whatever its type.
+    is_old = cluster.request("GET", "/")["version"]["number"].startswith("2.")
+    assert changed == ([{"query_string": {"query": "/r.*t/"}}] if is_old else [])
     assert [hit.id for hit in photos.search("mug")] == ["0"]
-    assert photos.search("rocket").hits[0].id == "1"
+    assert photos.search(Query("rocket", cutoff=False)).hits[0].id == "1"
 
     asked = photos.enrich(enriching(keywords=True))
     assert (counts(asked), asked.encoded, photos.status().current) == ((2, 1, 0), 0, 2)

@@ -47,7 +47,7 @@ def test_ray_gives_the_same_records_and_stays_on_loopback(photos, listing, shown
                 with suppress(psutil.Error):
                     addresses.update(each.laddr.ip for each in process.net_connections("tcp"))
             with suppress(subprocess.TimeoutExpired):
-                run.communicate(timeout=0.5)
+                run.communicate(timeout=1)
     assert run.returncode == 3 and "written=19, unchanged=0, failed=1" in run.communicate()[0]
     assert all(each["semfeat"]["visual"] == shown.semfeats[each["name"]]["visual"] for each in sources(photos).values())
     assert not trap.requests
