@@ -15,6 +15,7 @@ import numpy as np
 import orjson
 import psutil
 import urllib3
+from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import DATA, drop, ingested, table
 from benchmarks.tasks import SENTENCES, Task
@@ -75,8 +76,9 @@ def latency(photos: PictureIndex, client: Client, asked: dict[str, Sequence[Any]
         for name in random.sample(list(ways), len(ways)):
             took = milliseconds(ways[name], word)
             times[name] += [took] * (turn >= count)
-    direct, _, through = times.values()
-    times["word, what the service adds"] = list(np.subtract(through, direct))
+    direct, library, through = times.values()
+    times["word, service less Python API"] = list(np.subtract(through, library))
+    times["word, service less ready body"] = list(np.subtract(through, direct))
     for kind in ("sentence", "picture"):
         times[f"{kind}, service"] = [milliseconds(client.search, each) for each in asked[kind][: count // 4 + 3]][3:]
     rows = [[name, *(f"{ms:.1f}" for ms in np.percentile(took, [50, 95]))] for name, took in times.items()]
@@ -124,7 +126,7 @@ def main() -> None:
         "picture": [file.read_bytes() for file in sorted((DATA / "sentences" / "images").iterdir())[:50]],
     }
     try:
-        with served(photos) as (client, process):
+        with served(photos) as (client, process), threadpool_limits(1):
             latency(photos, client, asked, options.count)
             load(client, process, asked, options.seconds)
     finally:

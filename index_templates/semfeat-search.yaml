@@ -15,7 +15,7 @@ script:
           {{#image_weight}}{"script_score": {"query": {{/image_weight}}{"bool": {"should": [
             {"match": {"semfeat.words": "{{q}}"}},
             {"match": {"semfeat.label_words": {"query": "{{q}}", "boost": 0.15}}},
-            {"rank_feature": {"field": "semfeat.visual.{{q}}", "linear": {}, "boost": 0.005}},
+            {"rank_feature": {"field": "semfeat.visual.{{q}}", "linear": {}, "boost": 0.006}},
             {"bool": {
               "must": {"rank_feature": {"field": "semfeat.visual.{{q}}", "linear": {}, "boost": 0.1}},
               "must_not": {"match": {"semfeat.words": {"query": "", "zero_terms_query": "all"}}}

@@ -13,18 +13,18 @@ FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 
 _REPEATS = 12
 _LABEL_REPEATS = 4
-_FLOOR = 0.8
-_CONTRAST = 1.5
+_FLOOR = 0.63
+_VOTE = 0.78
+_CONTRAST = 1.7
 """BM25 gives a word's first occurrence most of its score, so weak concepts must get none."""
-_POOLING = 1.5
+_POOLING = 1.9
 """A word's strength is this norm of its concepts' strengths: between their sum and their maximum."""
 
 # How much of a concept's strength each of its words gets. A "fox terrier" is much more a terrier than a fox.
-_HEAD = 0.8
-_MODIFIER = 0.3
-_IN_PHRASE = 0.15
-_SYNONYM = 0.4
-_IN_SYNONYM = 0.1
+_MODIFIER = 0.32
+_IN_PHRASE = 0.18
+_SYNONYM = 0.38
+_IN_SYNONYM = 0.15
 
 
 class Wording:
@@ -39,7 +39,7 @@ class Wording:
         low, high = (weights[-1] * _FLOOR, weights[0]) if weights else (0, 1)
         strengths = {name: ((weight - low) / (high - low)) ** _CONTRAST for name, weight in semfeat.terms.items()}
         for name, share in (*semfeat.votes.items(), *extra.items()):
-            strengths[name] = strengths.get(name, 0) + share
+            strengths[name] = strengths.get(name, 0) + _VOTE * share
         pooled: defaultdict[str, float] = defaultdict(float)
         for name, strength in strengths.items():
             raised = strength**_POOLING
@@ -61,12 +61,10 @@ class Wording:
         """Raised to the power `_POOLING`."""
         kind, synonyms = self._entry(name)
         words = _content_words(name)
-        if len(words) == 1:
-            shares = [(words[0], 1.0)]
-        elif kind == "phrase":
+        if kind == "phrase" and len(words) > 1:
             shares = [(word, _IN_PHRASE) for word in words]
         else:
-            shares = [(word, _HEAD if word == words[-1] else _MODIFIER) for word in words]
+            shares = [(word, 1.0 if word == words[-1] else _MODIFIER) for word in words]
         for words in map(_content_words, synonyms):
             shares += [(word, _SYNONYM if len(words) == 1 else _IN_SYNONYM) for word in words]
         return [(word, share**_POOLING) for word, share in shares if not self._lexicon.is_removed(word)]

@@ -4,6 +4,7 @@ import socket
 from collections.abc import Sequence
 
 import uvicorn
+from threadpoolctl import threadpool_limits
 
 from semfeat_os.api.index import PictureIndex
 from semfeat_os.errors import SemfeatError
@@ -28,7 +29,9 @@ class Server:
 
     def run(self) -> None:
         """Until `stop`, or a signal to the main thread."""
-        self._server.run([self._socket])
+        # Requests already run side by side, and BLAS threads would spin on the cores that they need.
+        with threadpool_limits(1):
+            self._server.run([self._socket])
 
     def stop(self) -> None:
         self._server.should_exit = True
