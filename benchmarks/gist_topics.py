@@ -60,11 +60,11 @@ class Experiment:
             pairs = [(self.train[row], self.names[column]) for row, column in np.argwhere(self.labels)]
             csv.writer(file).writerows([("id", "topic"), *pairs, *((id_, "") for id_ in self.train)])
         topics = self.photos.topics.options(defer=True)
+        query = Query(filters=["split=test"], k=self.collection.depth, cutoff=False)
         for name, inputs in (("Gist(S_t,i,I)", "gist"), ("+ visual terms", "terms"), ("+ vector (default)", "all")):
             topics.train(labels, inputs)
-            query = Query(filters=["split=test"], k=self.collection.depth, cutoff=False)
-            run = {x: [hit.id for hit in self.photos.search(replace(query, topic=x))] for x in self.names}
-            yield self._by_run(name, run)
+            yield self._by_search(name, query)
+        yield self._by_search("The default, with --window 200", replace(query, window=200))
         topics.remove(self.names)
 
     def newcomers(self) -> Iterator[Row]:
@@ -95,6 +95,11 @@ class Experiment:
         rows = range(len(self.train), len(terms))
         return np.array([list(topics.margins(terms[row], vectors[row]).values()) for row in rows])
 
+    def _by_search(self, name: str, query: Query) -> Row:
+        return self._by_run(
+            name, {x: [hit.id for hit in self.photos.search(replace(query, topic=x))] for x in self.names}
+        )
+
     def _by_scores(self, name: str, scores: np.ndarray) -> Row:
         best = np.argsort(-scores, axis=0, kind="stable")[: self.collection.depth].T
         return self._by_run(name, {x: [self.test[at] for at in rows] for x, rows in zip(self.names, best, strict=True)})
@@ -104,11 +109,11 @@ class Experiment:
         return [name, fmean(average_precision(*x) for x in judged), fmean(precision(*x, 50) for x in judged)]
 
 
-def compare(collection: Collection, model: str, models: Models | None = None) -> list[Row]:
+def compare(collection: Collection, model: str, name: str = "gist-topics", models: Models | None = None) -> list[Row]:
     with TemporaryDirectory() as folder:
         manifest = Path(folder) / "records.jsonl"
         manifest.write_bytes(b"\n".join(map(orjson.dumps, collection.records)))
-        photos = ingested("gist-topics", [manifest], IndexChoices(model), models)
+        photos = ingested(name, [manifest], IndexChoices(model), models)
         run = Experiment(collection, photos)
         rows = [*run.seeds_alone(), *run.product(Path(folder) / "labels.csv"), *run.newcomers(), *run.baselines()]
     drop(photos.cluster, photos.name)

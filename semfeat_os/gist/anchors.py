@@ -8,6 +8,7 @@ from semfeat_os.knowledge.store import WORDNET
 
 _SENSES = 10
 _UNPICTURED = 0.5
+_EVERYDAY_ZIPF = 2.0
 _REMEMBERED = 1 << 15
 
 
@@ -18,6 +19,7 @@ class Anchors:
         self.of_concept = lru_cache(_REMEMBERED)(self._of_concept)
         self.of_phrase = lru_cache(_REMEMBERED)(self._of_phrase)
         self.is_keyword = lru_cache(_REMEMBERED)(self._is_keyword)
+        self.is_everyday = lru_cache(_REMEMBERED)(self._is_everyday)
         self.name = lru_cache(_REMEMBERED)(self._name)
 
     def concept(self, node: int) -> int | None:
@@ -34,7 +36,12 @@ class Anchors:
 
     def plausibility(self, node: int) -> float:
         """A sense that the vocabulary lacks is seldom what a photo's text means."""
-        return _UNPICTURED if self.base.source == WORDNET and self.concept(node) is None else 1.0
+        return 1.0 if self.is_everyday(node) else _UNPICTURED
+
+    def _is_everyday(self, node: int) -> bool:
+        """False for a WordNet sense that is no concept ("tract") or a rare one ("equid")."""
+        at = self.concept(node)
+        return self.base.source != WORDNET or (at is not None and self.lexicon.columns["zipf"][at] >= _EVERYDAY_ZIPF)
 
     def _is_keyword(self, node: int) -> bool:
         """Whether anyone would search for it. "layer (region)" is a rare sense of its word."""

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from semfeat_os.gist.anchors import bare
 from semfeat_os.gist.graph import QueryGraph
-from semfeat_os.gist.paths import Paths
+from semfeat_os.gist.paths import Link, Paths
 from semfeat_os.gist.texts import WordShares, text_fit, word_shares
 from semfeat_os.knowledge.base import KnowledgeBase
 
@@ -51,11 +51,10 @@ class Features:
             return np.zeros((0, len(FEATURES)))
         seeds = {seed.node: seed for seed in graph.seeds}
         seed_clusters = dict(zip(seeds, graph.clusters, strict=True))
-        members: list[list[int]] = [[] for _ in range(max(graph.clusters) + 1)]
-        for node, cluster in seed_clusters.items():
-            members[cluster].append(node)
-        largest = max(map(len, members))
-        homes = [self._home(node, seed_clusters) for node in nodes]
+        sizes = Counter(graph.clusters)
+        largest = max(sizes.values())
+        nearby = zip(nodes, self._paths.neighbours(nodes, list(seeds)), strict=True)
+        homes = [_home(seed_clusters.get(node), near, graph.clusters) for node, near in nearby]
         between = Counter(cluster for node, (cluster, _) in zip(nodes, homes, strict=True) if node not in seeds)
         inferred = max(1, between.total())
         central = centralities(graph)
@@ -63,7 +62,7 @@ class Features:
 
         rows = []
         for node, (cluster, related) in zip(nodes, homes, strict=True):
-            seed, size, summed = seeds.get(node), len(members[cluster]), sum(related)
+            seed, size, summed = seeds.get(node), sizes[cluster], sum(related)
             text, in_degree, clustering = self._fixed(node)
             kind = (seed.picture > 0, seed.text > 0, False) if seed else (False, False, True)
             nearness = (max(related, default=0.0), summed / size, summed)
@@ -74,22 +73,19 @@ class Features:
         table[:, _RELATEDNESS] = np.log1p(table[:, _RELATEDNESS] / _FAINT)
         return table
 
-    def _home(self, node: int, seed_clusters: dict[int, int]) -> tuple[int, list[float]]:
-        """The node's cluster, and its relatedness to those seeds. An intermediate joins the one most related."""
-        link = self._paths.link
-        related: dict[int, list[float]] = {}
-        for seed, cluster in seed_clusters.items():
-            if strength := link(seed, node).relatedness:
-                related.setdefault(cluster, []).append(strength)
-        home = seed_clusters.get(node)
-        if home is None:
-            home = max(related, key=lambda cluster: sum(related[cluster]), default=0)
-        return home, related.get(home, [])
-
     def _fixed_of(self, node: int) -> tuple[WordShares, float, float]:
         base = self._base
         text = word_shares([bare(base.name(node)), base.text(node)])
         return text, math.log1p(base.in_degree(node)), base.clustering(node)
+
+
+def _home(own: int | None, near: list[tuple[int, Link]], clusters: list[int]) -> tuple[int, list[float]]:
+    """A node's cluster, and its relatedness to the seeds there. An intermediate joins the one most related."""
+    related: dict[int, list[float]] = {}
+    for seed, link in near:
+        related.setdefault(clusters[seed], []).append(link.relatedness)
+    home = max(related, key=lambda cluster: sum(related[cluster]), default=0) if own is None else own
+    return home, related.get(home, [])
 
 
 def centralities(graph: QueryGraph) -> dict[int, tuple[float, float]]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from itertools import combinations, pairwise
+from itertools import pairwise
 
 from semfeat_os.gist.anchors import Anchors
 from semfeat_os.gist.clusters import louvain
@@ -37,8 +37,8 @@ class GraphBuilder:
 
     def build(self, seeds: Sequence[Seed], intermediates: bool = True) -> QueryGraph:
         """Without `intermediates` it is the seeds alone, as in two of the paper's three variants."""
-        pairs = combinations(enumerate(seed.node for seed in seeds), 2)
-        links = [(i, j, link) for (i, one), (j, other) in pairs if (link := self._paths.link(one, other)).shortest]
+        ends = [seed.node for seed in seeds]
+        links = [(i, j, link) for j, near in enumerate(self._paths.neighbours(ends, ends)) for i, link in near if i < j]
         clusters = louvain(len(seeds), [(i, j, link.relatedness) for i, j, link in links])
         paths = [path for _, _, link in links for path in link.shortest] if intermediates else []
         edges = [edge for path in paths for edge in pairwise(path)]

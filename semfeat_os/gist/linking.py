@@ -15,7 +15,7 @@ PICTURE_SEEDS = 8
 TEXT_SEEDS = 20
 _LEAST_VOTE = 0.08
 _CONTEXT_VOTES = 16
-_MOST_MENTIONS = 100
+_MOST_TEXTS, _MOST_CHARACTERS, _MOST_MENTIONS = 2000, 2000, 100
 _TAG, _WORD, _ABSTRACT_WORD = 1.0, 0.7, 0.35
 _FADE = 0.5
 _FIRST_SENSE = 0.1
@@ -35,7 +35,7 @@ class Linker:
     def __init__(self, anchors: Anchors, paths: Paths) -> None:
         self._anchors = anchors
         self._paths = paths
-        self._mentions = lru_cache(1 << 14)(self._mentions_in)
+        self._mentions = lru_cache(1 << 13)(self._mentions_in)
 
     def seeds(self, semfeat: Semfeat, texts: Sequence[str]) -> list[Seed]:
         """The picture's first. Of too many in the text, those that the picture or the others bear out are kept."""
@@ -44,7 +44,8 @@ class Linker:
         linked = ((anchors.of_concept(name), vote) for name, vote in votes.items() if vote >= _LEAST_VOTE)
         pictured = [(senses, vote) for senses, vote in linked if senses][:PICTURE_SEEDS]
         said: dict[str, float] = {}
-        for phrase, confidence in islice((each for text in texts for each in self._mentions(text)), _MOST_MENTIONS):
+        mentioned = (each for text in texts[:_MOST_TEXTS] for each in self._mentions(text[:_MOST_CHARACTERS]))
+        for phrase, confidence in islice(mentioned, _MOST_MENTIONS):
             said[phrase] = max(confidence, said.get(phrase, 0))
         written = [(anchors.of_phrase(phrase), confidence) for phrase, confidence in said.items()]
 

@@ -8,7 +8,6 @@ from semfeat_os.concepts.words import FUNCTION_WORDS
 from semfeat_os.knowledge.wordlists import read_sections
 
 LONGEST_PHRASE = 4
-_MOST_CHARACTERS = 2_000
 _CLAUSE_END = re.compile(r"[,;:!?|/()\[\]\"\n]|\.\s")
 _WORD = re.compile(r"[^\W_]+(?:['’.][^\W_]+)*")
 _POSSESSIVE = re.compile(r"['’]s$")
@@ -16,7 +15,7 @@ _POSSESSIVE = re.compile(r"['’]s$")
 
 def mentions(text: str, known: Callable[[str], object]) -> Iterator[tuple[str, bool]]:
     """The longest known phrases, left to right, each with whether it stands alone, as a tag does."""
-    for clause in _CLAUSE_END.split(text[:_MOST_CHARACTERS].lower()):
+    for clause in _CLAUSE_END.split(text.lower()):
         words = _WORD.findall(clause)
         start = 0
         while start < len(words):

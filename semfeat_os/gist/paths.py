@@ -1,12 +1,13 @@
 """Paths between nodes, and the relatedness that they add up to (Hulpus and others, 2015)."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import product
+from itertools import islice, product
 from typing import NamedTuple
 
 from semfeat_os.knowledge.base import KnowledgeBase
 from semfeat_os.knowledge.graph import IS_A, Edge
+from semfeat_os.knowledge.store import WORDNET
 
 MAX_LENGTH = 4
 _HEAVIEST = 3
@@ -15,6 +16,7 @@ _WIDEST = 150
 """A climb takes no further step once it has this many nodes. Only Wikipedia's categories fan out so far."""
 _NEAR = 3.0
 _CATEGORY_STEP = 1.5
+_MOST_ANCESTORS = 16
 _REMEMBERED_NODES = 1 << 14
 _REMEMBERED_PAIRS = 1 << 16
 
@@ -44,8 +46,21 @@ class Paths:
     def __init__(self, base: KnowledgeBase) -> None:
         self._base = base
         self._steps = lru_cache(_REMEMBERED_NODES)(self._steps_up)
-        self.climb = lru_cache(_REMEMBERED_NODES)(self._climb)
+        # A climb through categories is tens of times the size of one through WordNet.
+        self.climb = lru_cache(_REMEMBERED_NODES if base.source == WORDNET else _REMEMBERED_NODES // 8)(self._climb)
         self.link = lru_cache(_REMEMBERED_PAIRS)(self._link)
+
+    def neighbours(self, nodes: Iterable[int], seeds: Sequence[int]) -> Iterator[list[tuple[int, Link]]]:
+        """For each node, the positions of the seeds that it has a path to, with the links."""
+        # Most pairs share no node, and are ruled out here without costing a place among those remembered.
+        reach = [(at, seed, self.climb(seed).keys()) for at, seed in enumerate(seeds)]
+        for node in nodes:
+            own = self.climb(node).keys()
+            yield [
+                (at, link)
+                for at, seed, theirs in reach
+                if not own.isdisjoint(theirs) and (link := self.link(seed, node)).shortest
+            ]
 
     def near_ancestors(self, node: int) -> dict[int, int]:
         """Each with the node below it: three kinds up or two categories, not counting technical kinds."""
@@ -58,7 +73,7 @@ class Paths:
                 if edge in IS_A and spent[lower] + step < spent.get(upper, _NEAR + 0.1) and spent[lower] < _NEAR:
                     found[upper], spent[upper] = lower, spent[lower] + step
                     waiting.append(upper)
-        return found
+        return dict(islice(found.items(), _MOST_ANCESTORS))
 
     def _steps_up(self, node: int) -> list[tuple[int, Edge, int]]:
         """(upper node, edge, 1 / exclusivity): the more edges of a type share an end, the less each one says."""

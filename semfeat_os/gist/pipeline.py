@@ -33,6 +33,8 @@ class Candidates:
     names: list[str]
     features: NDArray[np.float64]
     """(len(nodes), 16)"""
+    obscure: set[str]
+    """The names that can be searched for, but would be noise among keywords."""
 
     def ranked(self, ranker: Ranker) -> "RankedGist":
         room = min(KEPT + 3 * sum(seed.text > 0 for seed in self.graph.seeds), MOST_KEPT)
@@ -44,6 +46,11 @@ class Candidates:
         return RankedGist(
             {name: chance for name, chance, _ in kept},
             {name: round(chance * WEIGHT_SCALE * (1 if said else _PICTURE_ONLY)) for name, chance, said in kept},
+            {
+                name.removesuffix(" (category)"): chance
+                for name, chance, _ in kept
+                if chance >= _LABEL_RELEVANCE and name not in self.obscure
+            },
         )
 
 
@@ -53,19 +60,16 @@ class RankedGist:
     """The chance that each of the best concepts is relevant, the highest first."""
     weights: dict[str, int]
     """What `semfeat.gist` holds."""
-
-    def labels(self) -> dict[str, float]:
-        """Those that serve as keywords."""
-        sure = ((name, chance) for name, chance in self.relevance.items() if chance >= _LABEL_RELEVANCE)
-        return {name.removesuffix(" (category)"): chance for name, chance in sure}
+    labels: dict[str, float]
+    """Those that serve as keywords, with their relevance."""
 
     def beyond(self, votes: Mapping[str, float]) -> dict[str, float]:
         """What the keywords add to the picture's own votes, by plain names."""
-        added = ((name, chance - votes.get(name, 0)) for name, chance in self.labels().items())
+        added = ((name, chance - votes.get(name, 0)) for name, chance in self.labels.items())
         return {bare(name): more for name, more in added if more > _NEWS}
 
 
-NO_GIST = RankedGist({}, {})
+NO_GIST = RankedGist({}, {}, {})
 
 
 class GistFinder:
@@ -87,4 +91,5 @@ class GistFinder:
             for node in graph.confidence
             if (name := anchors.shown(node, semfeat.hides_primates)) and (node in seeds or anchors.is_keyword(node))
         }
-        return Candidates(graph, list(names), list(names.values()), self._features.of(graph, list(names)))
+        obscure = {name for node, name in names.items() if node not in seeds and not anchors.is_everyday(node)}
+        return Candidates(graph, list(names), list(names.values()), self._features.of(graph, list(names)), obscure)

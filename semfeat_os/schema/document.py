@@ -94,7 +94,7 @@ class Annotator:
     def _object(self, seen: Seen, reading: Reading) -> Json:
         semfeat, gist = reading.semfeat, reading.gist
         stamp = replace(self._shared, file=seen.stamp.file, picture=seen.stamp.picture, text=seen.stamp.text)
-        inferred = {"gist": gist.weights, "gist_labels": list(gist.labels()), "topics": list(reading.topics)}
+        inferred = {"gist": gist.weights, "gist_labels": list(gist.labels), "topics": list(reading.topics)}
         found: Json = {
             "labels": list(semfeat.labels),
             "visual": semfeat.terms,

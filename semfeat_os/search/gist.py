@@ -2,9 +2,11 @@
 
 import math
 from collections import Counter
+from itertools import dropwhile
 
 from semfeat_os.concepts.lexicon import Lexicon
 from semfeat_os.concepts.semfeat import WEIGHT_SCALE
+from semfeat_os.concepts.words import FUNCTION_WORDS
 from semfeat_os.gist.mentions import LONGEST_PHRASE
 from semfeat_os.knowledge.nodes import feature_name
 from semfeat_os.knowledge.plurals import plural_form, singular_forms
@@ -33,6 +35,8 @@ def gist_boosts(stored: StoredIndex, query: Query) -> Boosts:
 
 def _node_names(phrase: str, lexicon: Lexicon, knowledge: str) -> list[str]:
     """A concept's synset bears its name. Wikipedia has the article "Mammal" and the category "Mammals"."""
+    if lexicon.find(phrase) is None:
+        phrase = " ".join(dropwhile(FUNCTION_WORDS.__contains__, phrase.lower().split())) or phrase
     at = lexicon.find(phrase)
     name = feature_name(phrase if at is None else lexicon.names[at])
     if knowledge != WORDNET:

@@ -11,7 +11,7 @@ from semfeat_os.schema.stored import StoredIndex
 from semfeat_os.schema.taught import stored_topics
 from semfeat_os.search.builder import Boosts, Plan, search_body
 from semfeat_os.search.probes import ANSWER, KEEP, Probe
-from semfeat_os.search.query import DEFAULT_WINDOW
+from semfeat_os.search.query import Query
 
 _LIKELY, _UNLIKELY = ASSIGNED - 0.2, -0.8
 """The margins that score `ANSWER` and `KEEP`."""
@@ -40,7 +40,7 @@ def sync_templates(stored: StoredIndex, names: Iterable[str]) -> bool:
         for name in names:
             place = path("_scripts", template_id(stored.name, name))
             if name in topics:
-                script = {"lang": "mustache", "source": _template(stored, topics[name])}
+                script = {"lang": "mustache", "source": _template(stored, topics[name], Query(topic=name).depth)}
                 stored.cluster.request("PUT", place, {"script": script})
             else:
                 with suppress(RequestRefused):
@@ -64,9 +64,9 @@ def _named(stored: StoredIndex, name: str) -> Topic:
     return topics.topics[topics.find(name)]
 
 
-def _template(stored: StoredIndex, topic: Topic) -> str:
+def _template(stored: StoredIndex, topic: Topic, window: int) -> str:
     plan = Plan(stored.bank, _probes(topic), _boosts(topic))
-    body = search_body(plan, ranked=True, size=0, offset=0, window=DEFAULT_WINDOW if plan.probes else None)
+    body = search_body(plan, ranked=True, size=0, offset=0, window=window if plan.probes else None)
     body["query"]["bool"]["filter"] = None
     del body["size"]
     # JSON has two opening braces together only inside a string, where mustache must not see them.

@@ -1,5 +1,6 @@
 """A user's table of which records have which topics."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from semfeat_os.training.ranker_labels import parse_grade
 
 LEAST_EXAMPLES = 2
 _LONGEST_NAME = 200
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _GRADES = ("grade", "relevant", "relevance")
 
 
@@ -51,6 +53,6 @@ def read_topic_labels(path: str | Path) -> TopicLabels:
 
 def _name(value: object, place: str) -> str:
     name = " ".join(str(value).split())
-    if isinstance(value, dict | list) or len(name) > _LONGEST_NAME or not name.isprintable():
+    if isinstance(value, dict | list) or len(name) > _LONGEST_NAME or _UNPRINTABLE.search(name):
         raise SourceError(f"{place}: a topic must be printable text of at most {_LONGEST_NAME} characters.")
     return name

@@ -11,10 +11,12 @@ from semfeat_os.concepts.semfeat import WEIGHT_SCALE
 from semfeat_os.gist.topics import ASSIGNED, Topic
 
 MOST_TERMS = 200
-_TERMS_BESIDE_VECTOR = 64
+_TERMS_BESIDE_VECTOR = 96
 _BESIDE_VECTOR, _ALONE = 0.2, 0.5
 """The scale of a full term, where a vector has length one."""
 _FAINTEST_TOP = 50
+_RETRIEVAL = 0.35
+_RETRIEVAL_TERMS = 48
 _PENALTY = 0.2
 _BIAS_SCALE = 0.3
 _ITERATIONS = 150
@@ -51,8 +53,11 @@ def train_topics(names: Sequence[str], examples: Examples, knowledge: str | None
 
     exclusive = (labels.sum(axis=1) <= 1).mean() >= _EXCLUSIVE_SHARE
     guesses = chances(model.margins(model.weights)[len(labels) :], bool(exclusive))
+    believed = np.vstack([labels, guesses])
+    if examples.vectors.size:
+        model.keep_at_least(_RETRIEVAL * typical_terms(terms, believed))
     model.prune(_TERMS_BESIDE_VECTOR if examples.vectors.size else MOST_TERMS)
-    model.fit(np.vstack([labels, guesses]), np.vstack([1 - labels, 1 - guesses]))
+    model.fit(believed, 1 - believed)
 
     topics = {}
     for name, weights, count in zip(names, model.weights.T, labels.sum(axis=0), strict=True):
@@ -73,6 +78,19 @@ def chances(margins: Floats, exclusive: bool) -> Floats:
     return odds / (1 + (odds.sum(axis=1, keepdims=True) if exclusive else odds))
 
 
+def typical_terms(terms: sparse.csr_array, believed: Floats) -> Floats:
+    """(lexicon, topics) Rocchio's query: the terms that a topic's records have far more of than the others do.
+
+    Beside a vector, terms would learn only its few mistakes, and a search must find its candidates by terms alone.
+    Each column is scaled to give the topic's records a mean score of one.
+    """
+    inside = terms.T @ (believed / believed.sum(axis=0))
+    overall = (terms.sum(axis=0) / terms.shape[0])[:, None]
+    weights = np.maximum(inside - overall, 0) / np.sqrt(overall)
+    np.put_along_axis(weights, np.argsort(-weights * inside, axis=0)[_RETRIEVAL_TERMS:], 0, axis=0)
+    return weights / np.maximum((weights * inside).sum(axis=0), 1e-9)
+
+
 class _Model:
     """`weights` has a column for each topic: its terms, which a query cannot weigh below zero, its vector, its bias."""
 
@@ -81,12 +99,17 @@ class _Model:
         self._dense = np.hstack([vectors, np.full((len(vectors), 1), _BIAS_SCALE)], dtype=np.float32)
         self.weights = np.zeros((self._split + self._dense.shape[1], topics), np.float32)
         self._allowed = np.ones((self._split, topics), bool)
+        self._least = np.zeros((self._split, topics), np.float32)
 
     def margins(self, weights: Floats) -> Floats:
         return self._terms @ weights[: self._split] + self._dense @ weights[self._split :]
 
+    def keep_at_least(self, weights: Floats) -> None:
+        self._least = weights.astype(np.float32)
+
     def prune(self, count: int) -> None:
-        np.put_along_axis(self._allowed, np.argsort(-self.weights[: self._split], axis=0)[count:], False, axis=0)
+        ranked = np.argsort(-np.where(self._least > 0, np.inf, self.weights[: self._split]), axis=0)
+        np.put_along_axis(self._allowed, ranked[count:], False, axis=0)
 
     def fit(self, for_: Floats, against: Floats) -> None:
         """By accelerated projected gradient (Beck and Teboulle, 2009). Both arguments are (n, topics) weights."""
@@ -96,7 +119,7 @@ class _Model:
             margins = self.margins(ahead)
             errors = against * np.maximum(1 + margins, 0) - for_ * np.maximum(1 - margins, 0)
             moved = ahead - step * (self._back(errors.astype(np.float32)) + _PENALTY * ahead)
-            moved[: self._split] = np.maximum(moved[: self._split], 0) * self._allowed
+            moved[: self._split] = np.maximum(moved[: self._split], self._least) * self._allowed
             ahead, self.weights = moved + turn / (turn + 3) * (moved - self.weights), moved
 
     def _back(self, errors: Floats) -> Floats:

@@ -51,7 +51,7 @@ def test_a_node_has_its_wordnet_facts(wordnet):
         ("men", "man"),
         ("tiger", "tiger"),
         ("plant", "plant"),
-        ("fire_engines", "fire engine"),
+        ("fire_engines", "fire truck"),
         ("T shirts", "t-shirt"),
         ("birds of prey", "bird of prey"),
         ("café", "cafe"),
