@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from semfeat_os.cluster.connection import path
 from tests.service.running import TOKEN, running
-from tests.templates.captioned import HOSTILE
+from tests.templates.captioned import HOSTILE, enriched
 
 pytestmark = pytest.mark.slow
 expect.set_options(timeout=60_000)
@@ -176,6 +176,14 @@ def test_scrolling_brings_every_hit_once(visit, photos, sample):
             page.locator("#end").scroll_into_view_if_needed()
         expect(page.locator("#count")).to_have_text("130 pictures")
         assert len(set(page.locator(TITLES).all_inner_texts())) == 130
+
+
+def test_an_enriched_index_without_thumbnails_or_keywords(visit, photos, sample):
+    with running(enriched(photos, sample, keywords=False)) as client:
+        page = visit(client=client)
+        expect(page.locator(".blank")).to_have_count(3)
+        page.get_by_role("button", name="Only cat", exact=True).first.click()
+        expect(page.locator(TITLES)).to_have_text(["cat"])
 
 
 def test_on_a_phone(visit):

@@ -51,6 +51,11 @@ def test_similar_agrees_with_the_builder(captioned, id_):
     assert built(captioned, like=[id_])[0] in found[:2]
 
 
+def test_similar_takes_a_routing_and_finds_nothing_for_an_unknown_id(captioned):
+    assert scores(captioned, "similar", id="cat", routing="one") == scores(captioned, "similar", id="cat")
+    assert ids(captioned, "similar", id="nobody") == []
+
+
 def test_the_image_weight_runs_from_text_to_picture(captioned):
     text, both, picture = (scores(captioned, "search", q="rocket", image_weight=weight) for weight in (0, 0.5, 1))
     assert list(text) == built(captioned, text="rocket", image_weight=0) == ["bricks"]
