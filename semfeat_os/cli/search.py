@@ -10,7 +10,7 @@ import typer
 from semfeat_os.cli.options import AsJson, Target, group, grouped
 from semfeat_os.cli.output import note, progress, safe, show, show_json
 from semfeat_os.errors import UsageError
-from semfeat_os.search.query import Query
+from semfeat_os.search.query import Query, weighted_concepts
 
 if TYPE_CHECKING:
     from semfeat_os.search.hits import Results
@@ -109,20 +109,12 @@ def _query(text: str, asking: Asking, base: Query) -> Query:
         text=text,
         images=asking.image or (),
         like=asking.like or (),
-        concepts=dict(map(_weighted, asking.concept or ())),
+        concepts=weighted_concepts(asking.concept or ()),
         topic=asking.topic,
         facets=asking.facet or (),
         offset=asking.offset,
         cutoff=not asking.all_,
     )
-
-
-def _weighted(text: str) -> tuple[str, float]:
-    name, _, weight = text.partition("=")
-    try:
-        return name, float(weight or 1)
-    except ValueError:
-        raise UsageError(f"--concept takes NAME or NAME=WEIGHT, and {weight!r} is not a number.") from None
 
 
 def _batch(target: Target, queries: Path, base: Query) -> None:

@@ -22,7 +22,7 @@ _MAGIC = b"semfeat-bank"
 _ARRAYS = ("integers", "scales", "biases", "lengths")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Bank:
     """Immutable. A concept's score is `(integers * scales) @ frame.place_images(x) + biases`, row by row."""
 

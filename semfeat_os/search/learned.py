@@ -1,5 +1,7 @@
 """Asking for a concept that was learned from photos."""
 
+from functools import lru_cache
+
 from semfeat_os.concepts.bank import Bank
 from semfeat_os.concepts.frame import unit
 from semfeat_os.concepts.semfeat import LEARNED_LABEL, top
@@ -14,6 +16,7 @@ _USUAL_TERMS = 0.25
 """About what the terms add to a hit."""
 
 
+@lru_cache(2048)
 def named_probe(bank: Bank, position: int) -> Probe:
     """For a concept of either kind."""
     return concept_probe(bank, position) if bank.lengths[position] else learned_probe(bank, position)

@@ -1,7 +1,7 @@
 """What a user asks for."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -70,3 +70,14 @@ class Query:
     def depth(self) -> int:
         """It does not depend on the offset, so that every page comes from the same ranking."""
         return self.window or max(DEFAULT_WINDOW, self.k)
+
+
+def weighted_concepts(texts: Iterable[str]) -> dict[str, float]:
+    """From NAME or NAME=WEIGHT."""
+    weights = {}
+    for name, _, weight in (text.partition("=") for text in texts):
+        try:
+            weights[name] = float(weight or 1)
+        except ValueError:
+            raise UsageError(f"A concept is NAME or NAME=WEIGHT, and {weight!r} is not a number.") from None
+    return weights

@@ -1,15 +1,13 @@
 """What a caller may send. A picture arrives as bytes or not at all: no parameter is a path or a URL."""
 
 from collections.abc import Sequence
-from typing import Annotated
 
 from fastapi import HTTPException, Request, UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
-from semfeat_os.search.query import Query
+from semfeat_os.search.query import Query, weighted_concepts
 
 MAX_HITS = 1_000
-Weighted = Annotated[str, Field(pattern=r"^[^=]+(=[0-9]*\.?[0-9]+)?$")]
 _FORMS = ("multipart/form-data", "application/x-www-form-urlencoded")
 
 
@@ -18,7 +16,7 @@ class Asked(BaseModel):
 
     q: str = Field("", description="Words or a sentence. Never query syntax.")
     like: list[str] = Field([], description="The id of an example record.")
-    concept: list[Weighted] = Field([], description="NAME or NAME=WEIGHT.")
+    concept: list[str] = Field([], description="NAME or NAME=WEIGHT.")
     topic: str | None = Field(None, description="A trained topic.")
     exclude: list[str] = Field([], description="A concept that hits must not show.")
     filter: list[str] = Field([], description="FIELD=VALUE, or with !=, <, <=, > or >=.")
@@ -39,7 +37,7 @@ class Asked(BaseModel):
             self.q,
             self.pictures(),
             self.like,
-            {name: float(weight or 1) for name, _, weight in (each.partition("=") for each in self.concept)},
+            weighted_concepts(self.concept),
             self.topic,
             self.exclude,
             self.filter,

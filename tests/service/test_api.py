@@ -64,7 +64,7 @@ def test_describe_suggest_and_status(service, captioned, sample):
         ({"k": "many"}, 400, "'k'"),
         ({"k": 1001}, 400, "1000"),
         ({"query": "cats"}, 400, "'query'"),
-        ({"concept": "cat=heavy"}, 400, "'concept'"),
+        ({"concept": "cat=heavy"}, 400, "not a number"),
         ({"image_weight": "nan"}, 400, "between 0 and 1"),
         ({"filter": "colour=red"}, 400, "no field 'colour'"),
         ({"filter": "year>soon"}, 400, "soon"),
