@@ -18,7 +18,7 @@ _PARTS = ("text", "like", "image")
 
 
 def read_queries(path: Path, base: Query) -> dict[str, Query]:
-    """Rows of `id` with `text`, `like` or `image` (relative to the file), each as `base` without the cut-off."""
+    """Rows of `id` with `text`, `like` or `image` (relative to the file), each as `base` for ranking only."""
     queries: dict[str, Query] = {}
     for row in read_complete_rows(path, ["id"], _PARTS):
         id_, (text, like, image) = as_text(row.values["id"]), (_listed(row.values.get(part)) for part in _PARTS)
@@ -26,7 +26,7 @@ def read_queries(path: Path, base: Query) -> dict[str, Query]:
             if id_ in queries or not (text or like or image):
                 raise UsageError(f"the id {id_} is repeated." if id_ in queries else "it has no text, like or image.")
             images = [path.parent / name for name in image]
-            queries[id_] = replace(base, text=" ".join(text), like=like, images=images, cutoff=False)
+            queries[id_] = replace(base, text=" ".join(text), like=like, images=images, cutoff=False, details=False)
         except UsageError as error:
             raise SourceError(f"{path}, line {row.line}: {error}") from None
     return queries

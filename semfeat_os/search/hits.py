@@ -15,15 +15,15 @@ class Hit:
 
     id: str
     score: float
-    concepts: dict[str, float]
+    concepts: dict[str, float] = field(default_factory=dict)
     """What each matching concept added, the largest first."""
-    words: dict[str, float]
+    words: dict[str, float] = field(default_factory=dict)
     """What each match in the record's own text added."""
-    similarity: float
+    similarity: float = 0.0
     """What rescoring with the stored vector added."""
-    labels: list[str]
-    gist: list[str]
-    fields: Json
+    labels: list[str] = field(default_factory=list)
+    gist: list[str] = field(default_factory=list)
+    fields: Json = field(default_factory=dict)
     """The record's own fields."""
     thumbnail: str | None = None
 

@@ -42,6 +42,8 @@ class Query:
     rescore: bool = True
     cutoff: bool = True
     """Whether weak guesses are left out. It needs rescoring."""
+    details: bool = True
+    """Whether hits carry their reasons and fields. Ids and scores alone come several times faster."""
 
     def __post_init__(self) -> None:
         for name in ("images", "like", "exclude", "filters", "facets"):

@@ -11,7 +11,7 @@ from semfeat_os.schema.stored import StoredIndex
 from semfeat_os.search.builder import search_body
 from semfeat_os.search.facets import aggregate_facets, count_facets
 from semfeat_os.search.fusion import fusion_weights
-from semfeat_os.search.hits import Results, explain
+from semfeat_os.search.hits import Hit, Results, explain
 from semfeat_os.search.planner import plan_query
 from semfeat_os.search.probes import ANSWER, KEEP
 from semfeat_os.search.query import MAX_DEPTH, Query
@@ -43,7 +43,8 @@ class Search:
     def body(self) -> Json:
         """What is sent to `_search`."""
         size = min(self._query.k, self._depth - self._query.offset)
-        return search_body(self._plan, self._ranked, size, self._query.offset, self._depth if self._rescored else None)
+        body = search_body(self._plan, self._ranked, size, self._query.offset, self._depth if self._rescored else None)
+        return body if self._query.details else body | {"_source": False}
 
     @property
     def clause(self) -> Json:
@@ -56,7 +57,11 @@ class Search:
         query = self._query
         answer = self._stored.cluster.search(self._stored.name, self.body, PARAMETERS)["hits"]
         floor = self._floor(answer["max_score"] or 0)
-        hits = [explain(hit, self._plan, self._rescored) for hit in answer["hits"] if hit["_score"] >= floor]
+        hits = [
+            explain(hit, self._plan, self._rescored) if query.details else Hit(hit["_id"], hit["_score"])
+            for hit in answer["hits"]
+            if hit["_score"] >= floor
+        ]
         return Results(hits, len(hits) == query.k and query.offset + query.k < self._depth, self._facets(floor))
 
     def _floor(self, best: float) -> float:

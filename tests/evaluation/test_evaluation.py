@@ -39,8 +39,8 @@ def test_ids_with_spaces_survive_the_trec_format(tmp_path):
 def test_queries_can_come_from_a_spreadsheet(tmp_path):
     (tmp_path / "q.csv").write_text("My queries\n\nID;Text;Like\n007;red car;\nq2;;0042\n")
     assert read_queries(tmp_path / "q.csv", Query()) == {
-        "007": Query("red car", like=[], images=[], cutoff=False),
-        "q2": Query(like=["0042"], images=[], cutoff=False),
+        "007": Query("red car", like=[], images=[], cutoff=False, details=False),
+        "q2": Query(like=["0042"], images=[], cutoff=False, details=False),
     }
 
 
