@@ -27,6 +27,7 @@ from semfeat_os.training.seen import read_seen
 from semfeat_os.training.topics import Examples, train_topics
 
 Row = list[object]
+WINDOW = 2000
 
 
 class Experiment:
@@ -60,11 +61,13 @@ class Experiment:
             pairs = [(self.train[row], self.names[column]) for row, column in np.argwhere(self.labels)]
             csv.writer(file).writerows([("id", "topic"), *pairs, *((id_, "") for id_ in self.train)])
         topics = self.photos.topics.options(defer=True)
-        query = Query(filters=["split=test"], k=self.collection.depth, cutoff=False)
-        for name, inputs in (("Gist(S_t,i,I)", "gist"), ("+ visual terms", "terms"), ("+ vector (default)", "all")):
+        query = Query(
+            filters=["split=test"], k=self.collection.depth, cutoff=False, window=max(WINDOW, self.collection.depth)
+        )
+        for name, inputs in (("Gist(S_t,i,I)", "gist"), ("+ visual terms", "terms"), ("+ vector", "all")):
             topics.train(labels, inputs)
             yield self._by_search(name, query)
-        yield self._by_search("The default, with --window 200", replace(query, window=200))
+        yield self._by_search("The same, with a window of 200", replace(query, window=200))
         topics.remove(self.names)
 
     def newcomers(self) -> Iterator[Row]:
@@ -72,7 +75,7 @@ class Experiment:
         terms = [record_terms(reading.gist.weights, reading.semfeat.terms) for reading in self.readings]
         placed = self.photos.stored().bank.frame.place_images(np.stack([x.embedding for x in self.readings]))
         yield self._by_scores(
-            "The default, on pictures added after training", self._margins(terms, placed, len(self.train))
+            "The same, on pictures added after training", self._margins(terms, placed, len(self.train))
         )
         assigned = self._margins(terms, placed, len(terms)) >= ASSIGNED
         right = self.truth[assigned].sum()
