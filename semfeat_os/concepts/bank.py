@@ -75,6 +75,11 @@ class Bank:
         """(n, d)"""
         return self.integers * self.scales
 
+    @cached_property
+    def directions(self) -> Floats:
+        """(n, d) Unit rows, for comparing concepts with a query. A learned model's length is only its calibration."""
+        return self.weights if self.lengths.all() else np.where(self.lengths[:, None], self.weights, unit(self.weights))
+
     def scores(self, embeddings: Floats) -> Floats:
         """(m, n) raw scores for (m, d) picture embeddings."""
         return self.frame.place_images(embeddings) @ self.weights.T + self.biases
