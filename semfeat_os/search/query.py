@@ -8,6 +8,8 @@ from pathlib import Path
 from semfeat_os.errors import UsageError
 
 DEFAULT_WINDOW = 200
+TOPIC_WINDOW = 2_000
+"""Terms recall a topic less well than they recall words."""
 MAX_DEPTH = 10_000
 MAX_TEXT = 2_000
 MAX_EXAMPLES = 16
@@ -38,7 +40,7 @@ class Query:
     k: int = 10
     offset: int = 0
     window: int | None = None
-    """How many candidates each shard rescores, which is also how deep pages go. By default 200, or `k` if more."""
+    """How many candidates each shard rescores, which is also how deep pages go. See `depth` for the default."""
     rescore: bool = True
     cutoff: bool = True
     """Whether weak guesses are left out. It needs rescoring."""
@@ -71,7 +73,7 @@ class Query:
     @property
     def depth(self) -> int:
         """It does not depend on the offset, so that every page comes from the same ranking."""
-        return self.window or max(DEFAULT_WINDOW, self.k)
+        return self.window or max(TOPIC_WINDOW if self.topic else DEFAULT_WINDOW, self.k)
 
 
 def weighted_concepts(texts: Iterable[str]) -> dict[str, float]:
