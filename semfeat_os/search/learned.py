@@ -9,11 +9,9 @@ from semfeat_os.search.probes import ANSWER, KEEP, Probe, concept_probe
 
 _TYPICAL = 0.4
 """About two in three of a group's photos score this. There is an answer if some record does."""
-_OWN = 1.0
+_OWN = 0.3
 _NEIGHBOURS = 48
-_NEIGHBOUR = 0.1
-_USUAL_TERMS = 0.25
-"""About what the terms add to a hit."""
+_NEIGHBOUR = 0.03
 
 
 @lru_cache(2048)
@@ -36,5 +34,5 @@ def learned_probe(bank: Bank, position: int) -> Probe:
     near = [at for at in top(likeness, _NEIGHBOURS) if likeness[at] > 0]
     terms = {names[at]: float(share) for at, share in zip(near, _NEIGHBOUR * unit(likeness[near]), strict=True)}
     gain = (ANSWER - KEEP) / (_TYPICAL - LEARNED_LABEL)
-    bias = KEEP - _USUAL_TERMS + gain * (float(bank.biases[position]) - LEARNED_LABEL)
+    bias = KEEP + gain * (float(bank.biases[position]) - LEARNED_LABEL)
     return Probe(terms | {names[position]: _OWN}, weights * gain, cosine=True, bias=bias, concept=names[position])
