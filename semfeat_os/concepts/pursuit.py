@@ -17,9 +17,9 @@ def pursue(bank: Bank, direction: Floats, count: int) -> dict[str, float]:
     The plain top of "a dog with a ball" is thirty kinds of dog. Here, as in matching pursuit, each pick takes part
     of what it explains away from the rest, so that the ball gets its turn.
     """
-    scores = bank.weights @ unit(direction)
+    scores = bank.directions @ unit(direction)
     pool = top(scores, _POOL)
-    models, left = bank.weights[pool], scores[pool]
+    models, left = bank.directions[pool], scores[pool]
     weights = np.zeros(len(pool), np.float32)
     for _ in range(count // _AT_A_TIME):
         picks = top(np.where(weights > 0, 0, left), _AT_A_TIME)
