@@ -2,13 +2,14 @@ PYTHON ?= python3
 PHOTOS ?= ingest/sample
 WORD ?= cats
 SENTENCE ?= a rocket lifting off into the sky
-PICTURE ?= $(shell find "$(PHOTOS)" -type f \( -iname '*.jpg' -o -iname '*.jpeg' -o -iname '*.png' -o -iname '*.heic' \) ! -name '.*' | sort | head -n 1)
+FOLDER := $(patsubst ~/%,$(HOME)/%,$(PHOTOS))
+PICTURE ?= $(shell find -H "$(FOLDER)" -type f \( -iname '*.jpg' -o -iname '*.jpeg' -o -iname '*.png' -o -iname '*.heic' \) ! -name '.*' | sort | head -n 1)
 BIN := .venv/bin
 
 .PHONY: demo install dev test test-opensearch-2 lint wheel-check reference
 
 demo: install
-	$(BIN)/semfeat ingest "$(PHOTOS)" || [ $$? -eq 3 ]
+	$(BIN)/semfeat ingest "$(FOLDER)" || [ $$? -eq 3 ]
 	$(BIN)/semfeat search "$(WORD)" -k 3
 	$(BIN)/semfeat search "$(SENTENCE)" -k 3
 	$(if $(PICTURE),$(BIN)/semfeat search --image "$(PICTURE)" -k 3)
@@ -33,7 +34,8 @@ wheel-check: dev
 	.ci/check-wheel
 
 reference: dev
-	$(BIN)/python -m semfeat_os.cli.reference > docs/cli.md
+	$(BIN)/python -m semfeat_os.cli.reference > .venv/cli.md
+	mv .venv/cli.md docs/cli.md
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

@@ -1,9 +1,11 @@
 """Loading each model once, and only when it is needed."""
 
+import re
 import threading
 from typing import TYPE_CHECKING
 
 from semfeat_os.encoders.presets import canonical_name
+from semfeat_os.errors import UsageError
 from semfeat_os.records import Progress, no_progress
 from semfeat_os.schema.stored import StoredIndex
 
@@ -15,6 +17,8 @@ class Models:
     """`device` is `auto`, `cpu`, `cuda`, `cuda:N` or `mps`. `threads` defaults to the number of cores."""
 
     def __init__(self, device: str = "auto", threads: int | None = None, progress: Progress = no_progress) -> None:
+        if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", device):
+            raise UsageError(f"There is no device {device!r}. Choose auto, cpu, cuda, cuda:N or mps.")
         self.device = device
         self.threads = threads
         self._progress = progress

@@ -66,12 +66,11 @@ def search(
 ) -> None:
     """Find pictures by words, examples or both, and say why each matched."""
     query = _query(" ".join(text or ()), asking, ranking.query(k))
-    asked = bool(query.text.strip() or query.images or query.like or query.concepts or query.topic)
     if queries:
-        if asked:
-            raise UsageError("--queries takes its words and examples from the file. Give no others.")
+        if query.ranks or query.facets or as_json or show_query or show_clause:
+            raise UsageError("--queries takes its words and examples from the file, and prints only a TREC run.")
         _batch(target, queries, query)
-    elif not (asked or query.filters or query.facets):
+    elif not (query.ranks or query.filters or query.exclude or query.facets):
         raise UsageError("The query is empty. Give words, --image FILE, --like ID, --concept NAME or --filter.")
     elif show_query:
         show_json(target.open().query_body(query))
@@ -133,7 +132,8 @@ def _print_json(results: "Results", query: Query) -> None:
 
 def _print_results(results: "Results", query: Query) -> None:
     if not results.hits:
-        note("Nothing found." + (" Add --all to see the closest guesses." if query.cutoff and not query.offset else ""))
+        cut = query.ranks and query.cutoff and query.rescore and query.weights[0] and not query.offset
+        note("Nothing found." + (" Add --all to see the closest guesses." if cut else ""))
     for rank, hit in enumerate(results, query.offset + 1):
         show(safe(f"{rank:>3}. {hit.score:6.2f}  {hit.id}"))
         reasons = {

@@ -33,8 +33,9 @@ class Checkpoint:
             return cls(name, Path(name))
         folder = cache_dir() / "models" / hashlib.sha256(name.encode()).hexdigest()[:16]
         if not _weights_in(folder):
+            repository = _repository(name)
             progress(f"Downloading the model {name} (once)", 0, None)
-            _download(name, folder)
+            _download(repository, folder)
         return cls(name, folder)
 
     @cached_property
@@ -91,11 +92,10 @@ def _repository(name: str) -> str:
     raise ModelError(f"Unknown model {name!r}. Give {SPELLINGS}.")
 
 
-def _download(name: str, folder: Path) -> None:
+def _download(repository: str, folder: Path) -> None:
     from huggingface_hub import hf_hub_download, list_repo_files
     from huggingface_hub.utils import disable_progress_bars
 
-    repository = _repository(name)
     disable_progress_bars()
     try:
         present = list_repo_files(repository)

@@ -86,11 +86,11 @@ class Encoder:
         """(n, d). Text past the model's context is ignored."""
         tokenizer, runner = self._once("text", self._text_tower)
         ids = tokenizer(texts)
-        if self.checkpoint.name == "fast":
-            # Its tower is causal, so the padding after the longest text changes nothing.
+        preset = PRESETS.get(self.checkpoint.name)
+        if preset and preset.causal:
             ids = ids[:, : ids.argmax(axis=1).max() + 1]
         batches = [np.ascontiguousarray(ids[start : start + _TEXT_BATCH]) for start in range(0, len(ids), _TEXT_BATCH)]
-        if self.checkpoint.name in PRESETS:
+        if preset:
             rows = [runner(batch, towers.token_rows(self.checkpoint, batch))[0] for batch in batches]
         else:
             rows = [runner(batch)[0] for batch in batches]

@@ -13,11 +13,13 @@ class Preset:
     repository: str
     batch: int
     """Pictures per inference call: enough tokens to amortise reading the weights, few enough to stay in cache."""
+    causal: bool = False
+    """Whether the text tower ignores the padding after a text, which can then be left out."""
 
 
 PRESETS = {
     "best": Preset("timm/ViT-B-16-SigLIP2", batch=2),
-    "fast": Preset("timm/vit_base_patch32_clip_224.openai", batch=8),
+    "fast": Preset("timm/vit_base_patch32_clip_224.openai", batch=8, causal=True),
 }
 
 

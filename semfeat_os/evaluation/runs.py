@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from semfeat_os.errors import SourceError, UsageError
+from semfeat_os.errors import NotFoundError, PictureError, SourceError, UsageError
 from semfeat_os.evaluation.metrics import Ranking
 from semfeat_os.records import Progress, no_progress
 from semfeat_os.search.hits import Results
@@ -36,7 +36,11 @@ def run_queries(
     search: Callable[[Query], Results], queries: Mapping[str, Query], progress: Progress = no_progress
 ) -> Iterator[tuple[str, Ranking]]:
     for done, (id_, query) in enumerate(queries.items(), 1):
-        yield id_, [(hit.id, hit.score) for hit in search(query)]
+        try:
+            hits = search(query)
+        except (NotFoundError, PictureError) as error:
+            raise type(error)(f"Query {id_}: {error}") from error
+        yield id_, [(hit.id, hit.score) for hit in hits]
         progress("Searching", done, len(queries))
 
 

@@ -13,6 +13,9 @@ from semfeat_os.search.labels import LabelBonus
 from semfeat_os.search.probes import Probe
 from semfeat_os.settings import templates_dir
 
+SAME_COPIES = {"preference": "semfeat"}
+"""Replicas break ties differently, so the pages and facets of a search all go to the same copies."""
+
 _NOT_SHOWN = ["semfeat.vector", "semfeat.words", "semfeat.label_words", "semfeat.stamp", "semfeat.flags"]
 _MAX_TERMS = 256
 
@@ -29,6 +32,9 @@ class Plan:
     features: Mapping[str, float] = field(default_factory=dict)
     """Boosts beyond the probes' own."""
     labels: Sequence[LabelBonus] = ()
+    gist: Boosts = field(default_factory=dict)
+    literal: Sequence[Json] = ()
+    """Records that match this have the query's very words, so the gist that follows from those is not counted again."""
     text: Sequence[Json] = ()
     required: Sequence[Json] = ()
     refused: Sequence[Json] = ()
@@ -47,11 +53,14 @@ class Plan:
         return [_boosts(probe) for probe in self.probes if probe.rival and probe.terms]
 
     def concept_clauses(self) -> list[Json]:
-        """Their sum is the sparse dot product, and any bonus for labels. They stay flat, since nested queries skip records less well."""
+        """The sparse dot product, with gist and labels. Terms stay flat, since nested ones skip records less well."""
         rivals = [_clauses(boosts) for boosts in self.rivals]
         if len(rivals) > 1:
             rivals = [[{"dis_max": {"queries": [{"bool": {"should": clauses}} for clauses in rivals]}}]]
-        return [*_clauses(self.shared), *chain.from_iterable(rivals), *(bonus.clause() for bonus in self.labels)]
+        gist = _clauses(self.gist)
+        if gist and self.literal:
+            gist = [{"bool": {"should": gist, "must_not": list(self.literal), "minimum_should_match": 1}}]
+        return [*_clauses(self.shared), *gist, *chain.from_iterable(rivals), *(bonus.clause() for bonus in self.labels)]
 
     def query(self, everything: bool = False) -> Json:
         """With `everything`, records that pass the filters and share no term match too, at a score of zero."""

@@ -7,6 +7,7 @@ from semfeat_os.errors import UsageError
 from semfeat_os.records import Json
 from semfeat_os.schema.document import values_at
 from semfeat_os.schema.stored import StoredIndex
+from semfeat_os.search.builder import SAME_COPIES
 from semfeat_os.search.filters import exact_field, our_field
 
 FACET_SIZE = 30
@@ -21,7 +22,11 @@ def count_facets(
     request = {key: value for key, value in body.items() if key not in ("from", "_source")}
     request |= {"size": depth, "docvalue_fields": [field for field in fields.values() if field not in unmapped]}
     request |= {"_source": unmapped} if unmapped else {"stored_fields": "_none_"}
-    hits = [hit for hit in stored.cluster.search(stored.name, request)["hits"]["hits"] if hit["_score"] >= floor]
+    hits = [
+        hit
+        for hit in stored.cluster.search(stored.name, request, SAME_COPIES)["hits"]["hits"]
+        if hit["_score"] >= floor
+    ]
     return {
         name: _commonest(
             Counter(
@@ -53,8 +58,11 @@ def _fields(stored: StoredIndex, names: Sequence[str]) -> dict[str, str]:
     }
     for name, field in fields.items():
         mapping = stored.field(field) or {}
-        if mapping.get("type") == "text" or mapping.get("doc_values") is False:
-            raise UsageError(f"{name!r} cannot be a facet: it is free text, or has no doc values.")
+        if (
+            mapping.get("type") in ("text", "geo_point", "binary", "rank_features")
+            or mapping.get("doc_values") is False
+        ):
+            raise UsageError(f"{name!r} cannot be a facet: it is free text, or has no values to count.")
     return fields
 
 

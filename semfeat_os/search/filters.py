@@ -6,9 +6,11 @@ from collections.abc import Sequence
 
 from semfeat_os.concepts.lexicon import Lexicon
 from semfeat_os.errors import NotFoundError, UsageError
+from semfeat_os.knowledge.plurals import singular_forms
 from semfeat_os.records import Json
 from semfeat_os.schema.keywords import has_keyword
 from semfeat_os.schema.stored import StoredIndex
+from semfeat_os.schema.taught import stored_topics
 
 OUR_FIELDS = {"labels": "labels", "gist": "gist_labels", "topics": "topics"}
 _FILTER = re.compile(r"\s*([^=!<>]+?)\s*(!=|<=|>=|=|<|>)(.*)", re.DOTALL)
@@ -19,15 +21,16 @@ def filter_clauses(
     stored: StoredIndex, filters: Sequence[str], exclude: Sequence[str]
 ) -> tuple[list[Json], list[Json]]:
     """The `filter` and `must_not` clauses of a `bool`."""
-    lexicon = stored.bank.lexicon
     required: list[Json] = []
-    refused = [has_keyword(stored.settings, "labels", lexicon.names[find_concept(lexicon, name)]) for name in exclude]
+    refused = [_shows(stored, name) for name in exclude]
     alternatives: defaultdict[str, list[Json]] = defaultdict(list)
     for text in filters:
         if not (parsed := _FILTER.fullmatch(text)):
             raise UsageError(f"The filter {text!r} must look like FIELD=VALUE, or use !=, <, <=, > or >=.")
         name, operator, value = parsed[1], parsed[2], parsed[3].strip()
         if operator in _RANGES:
+            if our_field(stored, name):
+                raise UsageError(f"The filter {text!r} cannot compare: {name} takes = or !=.")
             required.append({"range": {exact_field(stored, name): {_RANGES[operator]: value}}})
         elif operator == "!=":
             refused.append(_equals(stored, name, value))
@@ -66,10 +69,22 @@ def exact_field(stored: StoredIndex, name: str) -> str:
 
 
 def _equals(stored: StoredIndex, name: str, value: str) -> Json:
-    if field := our_field(stored, name):
-        lexicon = stored.bank.lexicon
-        return has_keyword(
-            stored.settings, field, lexicon.names[find_concept(lexicon, value)] if field == "labels" else value
-        )
+    match our_field(stored, name):
+        case "labels":
+            return _shows(stored, value)
+        case "topics":
+            return has_keyword(stored.settings, "topics", stored_topics(stored).find(value))
+        case "gist_labels":
+            spellings = dict.fromkeys([value, value.lower(), *singular_forms(value.lower())])
+            return {"bool": {"should": [has_keyword(stored.settings, "gist_labels", each) for each in spellings]}}
     field = exact_field(stored, name)
     return {"match_phrase" if (stored.field(field) or {}).get("type") == "text" else "term": {field: value}}
+
+
+def _shows(stored: StoredIndex, name: str) -> Json:
+    """A phrase such as "black dog" is never a label itself, so it stands for all of its parts."""
+    lexicon = stored.bank.lexicon
+    position = find_concept(lexicon, name)
+    parts = lexicon.broader[position] if lexicon.columns["kind"][position] == "phrase" else []
+    labels = [has_keyword(stored.settings, "labels", lexicon.names[at]) for at in parts or [position]]
+    return labels[0] if len(labels) == 1 else {"bool": {"filter": labels}}

@@ -1,7 +1,7 @@
-"""The part of a query that asks for gist concepts and topics. It never needs an imported knowledge base."""
+"""The part of a query that asks for gist concepts. It never needs an imported knowledge base."""
 
-import math
 from collections import Counter
+from collections.abc import Mapping
 from itertools import dropwhile
 
 from semfeat_os.concepts.lexicon import Lexicon
@@ -14,22 +14,18 @@ from semfeat_os.knowledge.store import WORDNET, shipped_wordnet
 from semfeat_os.schema.stored import StoredIndex
 from semfeat_os.search.builder import Boosts
 from semfeat_os.search.probes import ANSWER
-from semfeat_os.search.query import Query
-from semfeat_os.search.topics import topic_boosts
 
 _SURE = 0.65 * WEIGHT_SCALE
 """What follows from a tag or caption weighs more than this, and is an answer whatever the picture shows."""
 
 
-def gist_boosts(stored: StoredIndex, query: Query) -> Boosts:
-    boosts = Counter(topic_boosts(stored, query.topic) if query.topic else {})
-    if knowledge := stored.settings.knowledge:
-        length = math.hypot(*query.concepts.values())
-        asked = [(query.text.strip(), 1.0), *((name, weight / length) for name, weight in query.concepts.items())]
-        for phrase, weight in asked:
-            if 0 < len(phrase.split()) <= LONGEST_PHRASE:
+def gist_boosts(stored: StoredIndex, phrases: Mapping[str, float], factor: float) -> Boosts:
+    boosts: Counter[str] = Counter()
+    if factor and (knowledge := stored.settings.knowledge):
+        for phrase, weight in phrases.items():
+            if len(phrase.split()) <= LONGEST_PHRASE:
                 names = _node_names(phrase, stored.bank.lexicon, knowledge)
-                boosts.update({f"gist.{name}": weight * ANSWER / _SURE for name in names})
+                boosts.update({f"gist.{name}": factor * weight * ANSWER / _SURE for name in names})
     return dict(boosts)
 
 

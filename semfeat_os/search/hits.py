@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from semfeat_os.records import Json
 from semfeat_os.search.builder import Boosts, Plan
-from semfeat_os.search.fusion import WORD
+from semfeat_os.search.fusion import ALL_WORDS, WORD
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,8 @@ def explain(hit: Json, plan: Plan, rescored: bool) -> Hit:
     words = Counter(
         {name.removeprefix(WORD): score for name, score in named.items() if name.startswith(WORD) and score}
     )
+    if ALL_WORDS not in words:
+        concepts.update(_products(plan.gist, semfeat))
     rest = max(0.0, hit["_score"] - concepts.total() - words.total()) if rescored else 0.0
     return Hit(
         hit["_id"],

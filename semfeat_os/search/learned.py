@@ -35,4 +35,4 @@ def learned_probe(bank: Bank, position: int) -> Probe:
     terms = {names[at]: float(share) for at, share in zip(near, _NEIGHBOUR * unit(likeness[near]), strict=True)}
     gain = (ANSWER - KEEP) / (_TYPICAL - LEARNED_LABEL)
     bias = KEEP + gain * (float(bank.biases[position]) - LEARNED_LABEL)
-    return Probe(terms | {names[position]: _OWN}, weights * gain, cosine=True, bias=bias, concept=names[position])
+    return Probe(terms | {names[position]: _OWN}, weights * gain, cosine=True, bias=bias)

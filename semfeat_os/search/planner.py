@@ -3,23 +3,25 @@
 import math
 import re
 from collections.abc import Callable
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from semfeat_os.concepts.bank import Bank
 from semfeat_os.concepts.building import prompt
 from semfeat_os.concepts.frame import Floats
 from semfeat_os.concepts.lexicon import Lexicon
+from semfeat_os.knowledge.store import shipped_wordnet
 from semfeat_os.schema.stored import StoredIndex
 from semfeat_os.search.builder import Plan
 from semfeat_os.search.examples import neighbours, stored_embedding
 from semfeat_os.search.filters import filter_clauses, find_concept
-from semfeat_os.search.fusion import fusion_weights, text_clauses
+from semfeat_os.search.fusion import Words, is_code
 from semfeat_os.search.gist import gist_boosts
 from semfeat_os.search.labels import label_bonus
 from semfeat_os.search.learned import named_probe
 from semfeat_os.search.probes import Probe, example_probe, feedback_probes, name_probe, sentence_probe
 from semfeat_os.search.query import Query
-from semfeat_os.search.topics import topic_probes
+from semfeat_os.search.topics import topic_boosts, topic_probes
 
 if TYPE_CHECKING:
     from semfeat_os.encoders.encoder import Encoder
@@ -35,34 +37,44 @@ def plan_query(stored: StoredIndex, query: Query, encoder: Callable[[], "Encoder
     required, refused = filter_clauses(stored, query.filters, query.exclude)
     if query.like:
         refused.append({"ids": {"values": list(query.like)}})
-    named = _named(lexicon, text)
-    picture_weight, text_weight = fusion_weights(query.image_weight) if text else (1.0, 0.0)
-    may_be_name = named is None or lexicon.columns["kind"][named] == "place"
-    words = text_clauses(text, stored.settings.search_fields, text_weight, may_be_name)
+    named, words = _named(lexicon, text), Words.from_text(text, stored)
+    picture_weight, text_weight = query.weights
+    matches = words.clauses(text_weight, bool(text) and _may_be_name(lexicon, text, named))
     if not picture_weight:
-        return Plan(bank, text=words, required=required, refused=refused)
+        return Plan(bank, text=matches, required=required, refused=refused)
 
     # Weights are relative, and scaled to length one so that the cut-off means the same for any of them.
     length = math.hypot(*query.concepts.values())
-    weights = {name: weight / length for name, weight in query.concepts.items()}
-    probes = [named_probe(bank, find_concept(lexicon, name)).times(weight) for name, weight in weights.items()]
+    asked = {name: weight / length for name, weight in query.concepts.items()}
+    probes = [named_probe(bank, find_concept(lexicon, name)).times(weight) for name, weight in asked.items()]
     if text:
         probes.append(_text_probe(bank, text, encoder) if named is None else named_probe(bank, named))
-        weights[text] = weights.get(text, 0) + 1
+        asked[text] = asked.get(text, 0) + 1
     probes += _example_probes(stored, query, encoder) + topic_probes(stored, query.topic)
+    topic = topic_boosts(stored, query.topic) if query.topic else {}
+    labels = (label_bonus(stored.settings, lexicon, name, weight * picture_weight) for name, weight in asked.items())
     return Plan(
         bank,
         [probe.times(picture_weight) for probe in probes],
-        {name: boost * picture_weight for name, boost in gist_boosts(stored, query).items()},
-        [
-            each
-            for name in weights
-            for each in label_bonus(stored.settings, lexicon, name, weights[name] * picture_weight)
-        ],
-        words,
-        required,
-        refused,
+        features={name: boost * picture_weight for name, boost in topic.items()},
+        labels=list(chain.from_iterable(labels)),
+        # Gist follows from both the picture and the text, so it has no part in either alone.
+        gist=gist_boosts(stored, asked, min(picture_weight, text_weight)),
+        literal=words.all_present(),
+        text=matches,
+        required=required,
+        refused=refused,
     )
+
+
+def _may_be_name(lexicon: Lexicon, text: str, named: int | None) -> bool:
+    """Whether a record that has exactly this text is surely meant. One with "dog", "space" or "5" in it is not."""
+    several = len(text.split()) > 1
+    if named is not None:
+        return lexicon.columns["kind"][named] == "place" or (several and text.istitle())
+    if several or not text.isalpha():
+        return several or is_code(text) or not text.isdigit()
+    return not text.islower() or not shipped_wordnet().senses(text)
 
 
 def _named(lexicon: Lexicon, text: str) -> int | None:

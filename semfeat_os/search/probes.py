@@ -49,8 +49,6 @@ class Probe:
     bias: float = 0.0
     rival: bool = False
     """Among rivals only a record's best counts. Other probes add up."""
-    concept: str | None = None
-    """The concept that the probe names, if it is one."""
 
     def times(self, factor: float) -> "Probe":
         terms = {name: weight * factor for name, weight in self.terms.items()}
@@ -94,7 +92,7 @@ def _text_probe(bank: Bank, embedding: Floats, centred: Floats, count: int) -> P
 def concept_probe(bank: Bank, position: int) -> Probe:
     """For a concept that is known by its name. From the bank alone: no model is needed."""
     embedding = bank.centred_texts(np.array([position]))[0] + bank.frame.text_mean
-    return replace(name_probe(bank, embedding), concept=bank.lexicon.names[position])
+    return name_probe(bank, embedding)
 
 
 def example_probe(bank: Bank, embedding: Floats, count: int = _EXAMPLE_TERMS) -> Probe:

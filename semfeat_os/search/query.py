@@ -49,14 +49,16 @@ class Query:
 
     def __post_init__(self) -> None:
         for name in ("images", "like", "exclude", "filters", "facets"):
-            if isinstance(value := getattr(self, name), str | bytes | Path):
+            if isinstance(value := getattr(self, name), str | bytes | Path | int):
                 object.__setattr__(self, name, (value,))
+        if not isinstance(self.concepts, Mapping):
+            raise UsageError('`concepts` maps names to weights, as in {"dog": 2, "beach": 1}.')
         if len(self.text) > MAX_TEXT:
             raise UsageError(f"The query has {len(self.text):,} characters, and the limit is {MAX_TEXT:,}.")
-        if self.text.strip() and not any(character.isalnum() or not character.isascii() for character in self.text):
+        text = "".join(each if each.isprintable() else " " for each in self.text)
+        if self.text.strip() and not any(each.isalnum() or not each.isascii() for each in text):
             raise UsageError(f"The query {self.text[:40]!r} has no letters or digits to search for.")
-        if not all(text.isprintable() for text in self.text.split()):
-            object.__setattr__(self, "text", "".join(each if each.isprintable() else " " for each in self.text))
+        object.__setattr__(self, "text", text)
         if len(self.images) + len(self.like) > MAX_EXAMPLES:
             raise UsageError(f"A query takes at most {MAX_EXAMPLES} examples.")
         if max(len(self.concepts), len(self.exclude), len(self.filters), len(self.facets)) > MAX_CONCEPTS:
@@ -65,10 +67,24 @@ class Query:
             raise UsageError(f"The weight of {bad[0]!r} must be above zero. To leave a concept out, exclude it.")
         if not 0 <= self.image_weight <= 1:
             raise UsageError(f"The image weight must be between 0 and 1, not {self.image_weight}.")
+        if not self.weights[0] and (self.images or self.like or self.concepts or self.topic):
+            raise UsageError(
+                "An image weight of 0 matches words alone, so examples, concepts and topics would not count."
+            )
         if self.k < 1 or self.offset < 0 or (self.window is not None and self.window < 1):
             raise UsageError("The number of hits and the window must be at least 1, and the offset at least 0.")
         if max(self.depth, self.offset + self.k) > MAX_DEPTH:
             raise UsageError(f"A search goes at most {MAX_DEPTH:,} hits deep. Narrow it with filters.")
+
+    @property
+    def ranks(self) -> bool:
+        """Whether there is anything to rank by."""
+        return bool(self.text.strip() or self.images or self.like or self.concepts or self.topic)
+
+    @property
+    def weights(self) -> tuple[float, float]:
+        """The factors of the picture's score and of the text's. Both are 1 by default, and where there are no words."""
+        return (2 * self.image_weight, 2 * (1 - self.image_weight)) if self.text.strip() else (1.0, 1.0)
 
     @property
     def depth(self) -> int:

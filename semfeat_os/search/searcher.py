@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING
 from semfeat_os.errors import UsageError
 from semfeat_os.records import Json
 from semfeat_os.schema.stored import StoredIndex
-from semfeat_os.search.builder import search_body
+from semfeat_os.search.builder import SAME_COPIES, search_body
 from semfeat_os.search.facets import aggregate_facets, count_facets
-from semfeat_os.search.fusion import fusion_weights
 from semfeat_os.search.hits import Hit, Results, explain
 from semfeat_os.search.planner import plan_query
 from semfeat_os.search.probes import ANSWER, KEEP
@@ -19,8 +18,7 @@ from semfeat_os.search.query import MAX_DEPTH, Query
 if TYPE_CHECKING:
     from semfeat_os.encoders.encoder import Encoder
 
-# Replicas break ties differently, so every page goes to the same copies.
-PARAMETERS = {"include_named_queries_score": True, "preference": "semfeat"}
+PARAMETERS = {"include_named_queries_score": True, **SAME_COPIES}
 _SHARE_OF_BEST = 0.55
 
 
@@ -31,7 +29,6 @@ class Search:
         self._stored = stored
         self._query = query
         self._plan = plan_query(stored, query, encoder)
-        self._ranked = bool(query.text.strip() or query.images or query.like or query.concepts or query.topic)
         self._rescored = query.rescore and bool(self._plan.probes)
         self._depth = query.depth if self._rescored else MAX_DEPTH
         if query.offset >= self._depth:
@@ -43,7 +40,9 @@ class Search:
     def body(self) -> Json:
         """What is sent to `_search`."""
         size = min(self._query.k, self._depth - self._query.offset)
-        body = search_body(self._plan, self._ranked, size, self._query.offset, self._depth if self._rescored else None)
+        body = search_body(
+            self._plan, self._query.ranks, size, self._query.offset, self._depth if self._rescored else None
+        )
         return body if self._query.details else body | {"_source": False}
 
     @property
@@ -68,7 +67,7 @@ class Search:
         """The least score of a hit. The best hit decides whether there is an answer, and how good the rest must be."""
         if not (self._query.cutoff and self._rescored):
             return 0
-        picture = fusion_weights(self._query.image_weight)[0] if self._query.text.strip() else 1.0
+        picture = self._query.weights[0]
         if best < ANSWER * picture:
             return math.inf
         return min(max(KEEP * picture, _SHARE_OF_BEST * best), ANSWER * picture)
@@ -77,6 +76,6 @@ class Search:
         names, depth = self._query.facets, self._query.depth
         if not names:
             return {}
-        if self._ranked:
+        if self._query.ranks:
             return count_facets(self._stored, names, self.body, depth, floor)
         return aggregate_facets(self._stored, names, self.body, depth)

@@ -22,7 +22,8 @@ def test_spellings_of_a_concept_rank_alike(captioned):
 
 
 def test_a_broad_word_finds_its_kinds(captioned):
-    assert {"cat", "raccoon"} <= set(ids(captioned, "animals")) <= {"cat", "raccoon", "reef"}
+    assert {"cat", "raccoon"} <= set(ids(captioned, "animals", image_weight=1)) <= {"cat", "raccoon", "reef"}
+    assert "gravel" in ids(captioned, "animals"), "its caption names a tiger"
 
 
 @pytest.mark.parametrize("text", ["giraffe", "pizza", "two children play football on a beach"])
@@ -78,6 +79,7 @@ def test_an_exclusion_counts_confident_concepts_only(captioned):
         (["year>2000", "desk!=nature"], {"cat"}),
         (["labels=animals", "labels=cat"], {"cat"}),
         (["caption=coffee harvest"], {"stairs"}),
+        (["gist=Mammals", "desk=home"], {"cat"}),
         (["sku=AB-123*"], set()),
     ],
 )
@@ -103,6 +105,24 @@ def test_the_image_weight_runs_from_text_to_picture(captioned):
 def test_an_exact_name_or_code_comes_first(captioned, text):
     best = captioned.search(text)[0]
     assert best.id == "bricks" and any(name.startswith("(exact") for name in best.words)
+
+
+@pytest.mark.parametrize("text", ["the universe", "space", "a 12-year-old galaxy", "2010"])
+def test_an_ordinary_word_or_a_stem_is_no_exact_name(captioned, text):
+    hits = captioned.search(Query(text, cutoff=False))
+    assert any(hit.words for hit in hits)
+    assert not [name for hit in hits for name in hit.words if name.startswith("(exact")]
+
+
+def test_a_name_of_function_words_is_found(captioned):
+    assert ids(captioned, "This Is It")[0] == "coins"
+
+
+def test_a_phrase_is_excluded_by_its_parts(captioned):
+    assert ids(captioned, "coffee", exclude=["black cat"], image_weight=1) == ["coffee"]
+    assert captioned.query_body(Query("cat", exclude=["black cat"]))["query"]["bool"]["must_not"] == [
+        {"bool": {"filter": [{"term": {"semfeat.labels": name}} for name in ("black", "cat", "animal")]}}
+    ]
 
 
 def test_records_without_concepts_are_found_by_their_text(captioned, cluster, index, models):
@@ -139,6 +159,8 @@ def test_odd_text_is_only_text(captioned, text):
         ({"like": ["nobody"]}, NotFoundError, "no record 'nobody'"),
         ({"exclude": ["catz"]}, NotFoundError, "no concept 'catz'"),
         ({"concepts": {"cat": -1}}, UsageError, "above zero"),
+        ({"text": "cat", "like": ["cat"], "image_weight": 0}, UsageError, "would not count"),
+        ({"filters": ["topics=nope"]}, NotFoundError, "no topic"),
         ({"filters": ["desk"]}, UsageError, "FIELD=VALUE"),
         ({"filters": ["dsek=home"]}, UsageError, "no field 'dsek'"),
         ({"facets": ["caption"]}, UsageError, "free text"),
