@@ -13,10 +13,11 @@ from statistics import fmean
 
 from PIL import Image
 
-from benchmarks.harness import DATA, RememberingModels, drop, ingested, table
+from benchmarks.harness import DATA, RememberingModels, drop, ingested, stored_vectors, table
 from benchmarks.tasks import SENTENCES, TASKS
 from semfeat_os import IndexChoices, PictureIndex, Query
 from semfeat_os.cluster.scan import scan
+from semfeat_os.concepts.frame import unit
 
 SPLITS = 4
 Rows = list[list[object]]
@@ -66,17 +67,23 @@ def dogs(photos: PictureIndex) -> Rows:
         ['Photos with the label "dog" whose caption names one', len(labelled & with_dog) / len(labelled)],
         ["Dog photos that `dogs` returns", len(found) / len(with_dog)],
         ["Dog photos that `dogs --not horse` returns", len(without_horse) / len(with_dog)],
+        ["The same, as a share of those that `dogs` returns", len(without_horse) / len(found)],
     ]
 
 
 def copies(photos: PictureIndex, collection: str) -> Rows:
     """Each copy is 60% of the size, saved at JPEG quality 60."""
-    first = []
+    ids, vectors = stored_vectors(photos.stored())
+    first, dense = [], []
     for row in random.Random(0).sample(read_lines(DATA / collection / "records.jsonl"), 200):
         image, copy = Image.open(DATA / collection / row["image"]).convert("RGB"), io.BytesIO()
         image.resize((round(image.width * 0.6), round(image.height * 0.6))).save(copy, "JPEG", quality=60)
         first.append([hit.id for hit in photos.search(Query(images=[copy.getvalue()], k=1))] == [row["id"]])
-    return [[f"Copies of `{collection}` photos that find their original first", fmean(first)]]
+        dense.append(ids[(unit(vectors) @ photos.encoder().encode_picture(copy.getvalue())).argmax()] == row["id"])
+    return [
+        [f"Copies of `{collection}` photos that find their original first", fmean(first)],
+        ["The same by dense cosine", fmean(dense)],
+    ]
 
 
 def main() -> None:

@@ -30,6 +30,8 @@ class RememberingModels(Models):
         if "encode_pixels" not in vars(encoder):
             memory = Memory(f"{encoder.checkpoint.converted.name}-{CONVERSION}")
             encoder.encode_pixels = memory.around(encoder.encode_pixels)
+            each = memory.around(lambda images, encode=encoder.encode_image: np.stack([*map(encode, images)]))
+            encoder.encode_image = lambda image: each([image])[0]
             encoder.encode_texts = memory.around(encoder.encode_texts)
         return encoder
 

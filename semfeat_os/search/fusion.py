@@ -10,7 +10,7 @@ from semfeat_os.records import Json
 from semfeat_os.schema.stored import StoredIndex
 from semfeat_os.search.probes import ANSWER
 
-BM25_WEIGHT = 0.18
+BM25_WEIGHT = 0.13
 EXACT = 100.0
 """More than any picture scores, so that an exact name or code comes first."""
 WORD = "word:"

@@ -31,8 +31,8 @@ _HUB_PENALTY = 0.55
 _EXAMPLE_DENSE = 12.0
 _EXAMPLE_SPARSE = 5.0
 _FEEDBACK = 0.55
-_COPY_COSINE = 0.9
-_COPY_SLOPE = 60.0
+_COPY_COSINE = 0.6
+_COPY_SLOPE = 200.0
 
 
 @dataclass(frozen=True)
@@ -102,12 +102,14 @@ def example_probe(bank: Bank, embedding: Floats, count: int = _EXAMPLE_TERMS) ->
 def feedback_probes(bank: Bank, embedding: Floats, neighbours: Floats) -> list[Probe]:
     """An example moved towards its (m, d) nearest records (Rocchio), which finds more of its kind.
 
-    A typical picture of that kind could then beat a copy of the example, so a rival that only copies reach comes too.
+    A typical picture of that kind could then beat the example's own original. So a steep rival comes too, which only
+    the nearest record reaches, and any that is nearer still.
     """
     own, near = bank.frame.place_images(embedding), bank.frame.place_images(neighbours)
-    moved = unit(own + _FEEDBACK * np.maximum(near @ own, 0) @ near)
-    copies = Probe({}, own * _COPY_SLOPE, cosine=True, bias=_EXAMPLE_DENSE - _COPY_COSINE * _COPY_SLOPE, rival=True)
-    return [_picture_probe(bank, moved, _FEEDBACK_TERMS), copies]
+    cosines = np.maximum(near @ own, 0)
+    moved = _picture_probe(bank, unit(own + _FEEDBACK * cosines @ near), _FEEDBACK_TERMS)
+    bias = _EXAMPLE_DENSE + _EXAMPLE_SPARSE - max(float(cosines.max()), _COPY_COSINE) * _COPY_SLOPE
+    return [moved, Probe({}, own * _COPY_SLOPE, cosine=True, bias=bias, rival=True)]
 
 
 def _picture_probe(bank: Bank, direction: Floats, count: int) -> Probe:
