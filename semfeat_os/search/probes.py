@@ -20,8 +20,7 @@ ANSWER = 4.6
 KEEP = 3.4
 """In an answer, hits that score less are left out."""
 
-WORD_TERMS = 20
-_SENTENCE_TERMS = 32
+_TEXT_TERMS = 20
 _EXAMPLE_TERMS = 32
 _FEEDBACK_TERMS = 16
 
@@ -71,21 +70,21 @@ class Probe:
 
 
 def sentence_probe(bank: Bank, embedding: Floats) -> Probe:
-    return _text_probe(bank, embedding, embedding - bank.frame.text_mean, _SENTENCE_TERMS)
+    return _text_probe(bank, embedding, embedding - bank.frame.text_mean)
 
 
 def name_probe(bank: Bank, embedding: Floats) -> Probe:
     """A bare name's embedding is mostly what all names share, so it is half whitened. That would harm a sentence."""
     centred = embedding - bank.frame.text_mean
     whitened = unit(bank.frame.place_texts(embedding)) * np.linalg.norm(centred)
-    return _text_probe(bank, embedding, (centred + whitened) / 2, WORD_TERMS)
+    return _text_probe(bank, embedding, (centred + whitened) / 2)
 
 
-def _text_probe(bank: Bank, embedding: Floats, centred: Floats, count: int) -> Probe:
+def _text_probe(bank: Bank, embedding: Floats, centred: Floats) -> Probe:
     frame = bank.frame
     direction = centred + _TEXT_MEAN_KEPT * frame.text_mean
     length = float(np.linalg.norm(direction))
-    terms = _scaled(pursue(bank, frame.place_texts(embedding), count), _TEXT_SPARSE)
+    terms = _scaled(pursue(bank, frame.place_texts(embedding), _TEXT_TERMS), _TEXT_SPARSE)
     return Probe(terms, direction / (length * frame.spread), hub=_HUB_PENALTY / length)
 
 
