@@ -1,6 +1,7 @@
 """The time to train many groups from stored vectors, and the rate of `apply`.
 
 The records are jittered copies of real photos: each group is spread around one photo's nearest neighbours.
+A copy has its own vector and its original's terms.
 """
 
 import argparse
@@ -17,6 +18,7 @@ from semfeat_os.cluster.bulk import Action, BulkWriter
 from semfeat_os.concepts.frame import unit
 from semfeat_os.concepts.semfeat import top
 from semfeat_os.schema.document import Annotator, Seen
+from semfeat_os.schema.vectors import pack_vector
 from semfeat_os.training.options import TrainOptions
 
 _NEIGHBOURS = 8
@@ -25,12 +27,14 @@ _STRAYS = 0.2
 
 def records(photos: PictureIndex, real: np.ndarray, groups: int, size: int) -> Iterator[Action]:
     random, annotator = np.random.default_rng(0), Annotator.from_index(photos.stored())
+    semfeats, mean = annotator.annotate([Seen(row) for row in real]), photos.stored().bank.frame.image_mean
     for group, seed in enumerate(random.choice(len(real), groups, replace=False)):
         rows = random.choice(top(real @ real[seed], _NEIGHBOURS), size)
         strays = random.random(size) < _STRAYS
         rows[strays] = random.integers(len(real), size=strays.sum())
         jitter = unit(random.standard_normal((size, real.shape[1]), np.float32))
-        for number, semfeat in enumerate(annotator.annotate([Seen(row) for row in unit(real[rows] + 0.3 * jitter)])):
+        for number, (row, vector) in enumerate(zip(rows, unit(real[rows] + 0.3 * jitter), strict=True)):
+            semfeat = semfeats[row] | {"vector": pack_vector(vector, mean, 0)}
             source = {"group": f"album {group}", "uploader": f"user {random.integers(100)}", "semfeat": semfeat}
             yield Action({"index": {"_index": photos.name, "_id": f"{group}-{number}"}}, orjson.dumps(source))
 
