@@ -9,7 +9,7 @@ from semfeat_os.errors import UsageError
 from semfeat_os.gist.topics import INPUTS, TopicSet, topic_key
 from semfeat_os.records import Failure, Summary
 from semfeat_os.schema.taught import change_topics, stored_topics
-from semfeat_os.search.topics import sync_templates, template_id
+from semfeat_os.search.topic_templates import sync_templates, template_id
 
 if TYPE_CHECKING:
     from semfeat_os.api.index import PictureIndex

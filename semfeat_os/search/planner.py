@@ -50,7 +50,8 @@ def plan_query(stored: StoredIndex, query: Query, encoder: Callable[[], "Encoder
     if text:
         probes.append(_text_probe(bank, text, encoder) if named is None else named_probe(bank, named))
         asked[text] = asked.get(text, 0) + 1
-    probes += _example_probes(stored, query, encoder) + topic_probes(stored, query.topic)
+    probes += _example_probes(stored, query, encoder)
+    probes += topic_probes(stored, query.topic) if query.topic else []
     topic = topic_boosts(stored, query.topic) if query.topic else {}
     labels = (label_bonus(stored.settings, lexicon, name, weight * picture_weight) for name, weight in asked.items())
     return Plan(

@@ -1,8 +1,6 @@
-"""One concept of a vocabulary, and the JSON Lines form of a list of them."""
+"""One concept of a vocabulary."""
 
-import json
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Literal
 
 Kind = Literal["thing", "person", "scene", "place", "action", "attribute", "style", "phrase", "own"]
@@ -25,19 +23,3 @@ class Concept:
     """How common the name is in this sense: log10 of its uses in a billion words."""
     primate: bool = False
     """An ape or monkey, or a name with such a word in it: never shown on a photo of a person."""
-
-    @classmethod
-    def from_json(cls, line: str) -> "Concept":
-        fields = json.loads(line)
-        return cls(**fields | {"synonyms": tuple(fields["synonyms"]), "broader": tuple(fields["broader"])})
-
-    def to_json(self) -> str:
-        return json.dumps(asdict(self))
-
-
-def parse_concepts(text: str) -> list[Concept]:
-    return [Concept.from_json(line) for line in text.splitlines()]
-
-
-def format_concepts(concepts: Iterable[Concept]) -> str:
-    return "".join(f"{concept.to_json()}\n" for concept in concepts)

@@ -11,7 +11,7 @@ from semfeat_os.errors import NotFoundError, SourceError, TrainingError, UsageEr
 from semfeat_os.gist.topics import Topic, TopicSet, record_terms
 from semfeat_os.schema.taught import change_topics, stored_topics
 from semfeat_os.schema.vectors import unpack_vector
-from semfeat_os.search.topics import sync_templates
+from semfeat_os.search.topic_templates import sync_templates
 from semfeat_os.training.topic_labels import read_topic_labels
 from semfeat_os.training.topics import Examples, train_topics
 

@@ -7,7 +7,6 @@ from dataclasses import replace
 import pytest
 
 from semfeat_os import EnrichFields, EnrichOptions, PictureIndex, Query
-from semfeat_os.api.models import Models
 from semfeat_os.api.training import GroupSources
 from semfeat_os.cluster.connection import path
 from semfeat_os.cluster.scan import scan
@@ -43,7 +42,7 @@ def test_albums_become_concepts_that_a_colleague_can_search_before_and_after_app
     assert (change.added, change.applied) == (["Café <Zoë>", "Mr Tibbs"], None)
     assert archive.concepts.report(training).count("<img") == 20
     monkeypatch.setattr(stored_module, "_banks", {})
-    colleague = PictureIndex(archive.cluster, archive.name, Models("no model is needed"))
+    colleague = PictureIndex(archive.cluster, archive.name, models=None)
     for stale in (14, 0):
         assert colleague.status().stale == stale
         assert found(colleague, "mr. tibbs") == ["cat.jpg"]

@@ -8,7 +8,6 @@ from semfeat_os.knowledge.base import KnowledgeBase
 from semfeat_os.knowledge.safety import allowed_people, is_clean_name
 from semfeat_os.knowledge.wordnet_files import DEFAULT_FOLDER
 from semfeat_os.vocabulary.build import build_vocabulary
-from semfeat_os.vocabulary.entries import format_concepts, parse_concepts
 from semfeat_os.vocabulary.pack import build_wordnet_pack
 
 
@@ -92,10 +91,6 @@ def test_whatever_yields_a_primate_word_is_marked(vocabulary, concepts):
         False,
         False,
     ]
-
-
-def test_survives_its_json_form(vocabulary):
-    assert parse_concepts(format_concepts(vocabulary)) == vocabulary
 
 
 def test_the_shipped_wordnet_is_what_the_lists_build(vocabulary, tmp_path):
