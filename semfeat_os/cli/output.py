@@ -45,7 +45,7 @@ class _Progress:
                 self._task, self._started, self._shown, self._first = task, now, now, done
                 if not done and total is None:
                     note(task)
-            if now - self._shown >= (0.2 if sys.stderr.isatty() else _LOG_SECONDS):
+            if done != total and now - self._shown >= (0.2 if sys.stderr.isatty() else _LOG_SECONDS):
                 self._shown = now
                 self._draw(done, total, (done - self._first) / (now - self._started))
 
