@@ -1,5 +1,6 @@
 """The `semfeat` command. Its modules import the library inside their functions, so that `--help` is quick."""
 
+import gc
 import sys
 
 from semfeat_os.cli import concepts, describe, enrich, gist, ingest, search, serve, status
@@ -16,6 +17,8 @@ for module in (ingest, enrich, search, describe, status, concepts, gist, serve):
 
 
 def main() -> None:
+    # Full collections would keep walking the bank's lists, which costs an ingest several percent.
+    gc.set_threshold(100_000, 50, 100)
     try:
         app(prog_name="semfeat")
     except (SemfeatError, OSError) as error:
