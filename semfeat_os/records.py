@@ -62,3 +62,19 @@ class Summary:
     """How many pictures went through the model."""
     deleted: int = 0
     seconds: float = 0.0
+
+
+def values_at(source: object, name: str) -> list[object]:
+    """Every value of a dotted field, whether `_source` spells it with nested objects, arrays or dotted keys."""
+    if isinstance(source, list):
+        return [value for item in source for value in values_at(item, name)]
+    if not name:
+        return [] if source is None else [source]
+    if not isinstance(source, dict):
+        return []
+    return [
+        value
+        for key, inner in source.items()
+        if name == key or name.startswith(f"{key}.")
+        for value in values_at(inner, name[len(key) + 1 :])
+    ]

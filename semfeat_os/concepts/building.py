@@ -11,6 +11,7 @@ from PIL import Image, ImageOps
 from semfeat_os.concepts.background import Background
 from semfeat_os.concepts.bank import Bank
 from semfeat_os.concepts.frame import Floats, Frame
+from semfeat_os.concepts.lexicon import prompt
 from semfeat_os.concepts.shipped import background_path, shipped_bank, shipped_path
 from semfeat_os.encoders.presets import PRESETS
 from semfeat_os.pictures.decode import decode
@@ -22,10 +23,6 @@ if TYPE_CHECKING:
     from semfeat_os.encoders.encoder import Encoder
 
 _STEP = 128
-
-
-def prompt(name: str) -> str:
-    return f"a photo of {name}."
 
 
 def builtin_bank(encoder: "Encoder", progress: Progress) -> Bank:

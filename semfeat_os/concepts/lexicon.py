@@ -18,6 +18,11 @@ def plain(phrase: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", re.sub("['’]", "", phrase.casefold())))
 
 
+def prompt(name: str) -> str:
+    """The text whose embedding stands for a name."""
+    return f"a photo of {name}."
+
+
 class Lexicon:
     """Concepts by position. They are kept in columns, which load many times faster than objects."""
 

@@ -5,8 +5,7 @@ from fnmatch import fnmatchcase
 from semfeat_os.cluster.connection import Cluster
 from semfeat_os.cluster.scan import scan
 from semfeat_os.errors import IndexRefusedError, UsageError
-from semfeat_os.records import Json
-from semfeat_os.schema.document import values_at
+from semfeat_os.records import Json, values_at
 from semfeat_os.schema.mapping import field_mapping, has_our_fields
 from semfeat_os.schema.stamp import is_ours
 

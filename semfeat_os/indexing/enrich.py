@@ -11,8 +11,8 @@ from semfeat_os.indexing.parallel import chunks
 from semfeat_os.indexing.rewriting import CHUNK, Edit, Rewriter, concepts_of
 from semfeat_os.indexing.rights import check_rights
 from semfeat_os.indexing.worker import BATCH, Done, Failed, Job, Worker
-from semfeat_os.records import Record
-from semfeat_os.schema.document import texts_of, values_at
+from semfeat_os.records import Record, values_at
+from semfeat_os.schema.document import texts_of
 from semfeat_os.schema.stamp import Stamp, digest
 from semfeat_os.schema.stored import StoredIndex
 from semfeat_os.sources.locations import Locator, RefusedPicture

@@ -14,7 +14,7 @@ from semfeat_os.gist.pipeline import NO_GIST, Candidates, GistFinder, RankedGist
 from semfeat_os.gist.ranker import Ranker, shipped_ranker
 from semfeat_os.gist.topics import NO_TOPICS, TopicSet, record_terms
 from semfeat_os.knowledge.store import open_knowledge
-from semfeat_os.records import Json
+from semfeat_os.records import Json, values_at
 from semfeat_os.schema.keywords import flags
 from semfeat_os.schema.settings import IndexSettings
 from semfeat_os.schema.stamp import Stamp
@@ -113,19 +113,3 @@ class Annotator:
 
 def texts_of(source: Json, fields: Sequence[str]) -> list[str]:
     return [value for name in fields for value in values_at(source, name) if isinstance(value, str) and value.strip()]
-
-
-def values_at(source: object, name: str) -> list[object]:
-    """Every value of a dotted field, whether `_source` spells it with nested objects, arrays or dotted keys."""
-    if isinstance(source, list):
-        return [value for item in source for value in values_at(item, name)]
-    if not name:
-        return [] if source is None else [source]
-    if not isinstance(source, dict):
-        return []
-    return [
-        value
-        for key, inner in source.items()
-        if name == key or name.startswith(f"{key}.")
-        for value in values_at(inner, name[len(key) + 1 :])
-    ]

@@ -7,9 +7,8 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from semfeat_os.concepts.bank import Bank
-from semfeat_os.concepts.building import prompt
 from semfeat_os.concepts.frame import Floats
-from semfeat_os.concepts.lexicon import Lexicon
+from semfeat_os.concepts.lexicon import Lexicon, prompt
 from semfeat_os.knowledge.store import shipped_wordnet
 from semfeat_os.schema.stored import StoredIndex
 from semfeat_os.search.builder import Plan

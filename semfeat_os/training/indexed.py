@@ -7,8 +7,7 @@ import numpy as np
 from semfeat_os.cluster.scan import scan
 from semfeat_os.errors import NotFoundError
 from semfeat_os.indexing.parallel import chunks
-from semfeat_os.records import Json, Progress
-from semfeat_os.schema.document import values_at
+from semfeat_os.records import Json, Progress, values_at
 from semfeat_os.schema.keywords import has_concepts
 from semfeat_os.schema.stored import StoredIndex
 from semfeat_os.schema.vectors import unpack_vector
