@@ -6,9 +6,6 @@ from dataclasses import fields
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from semfeat_os.knowledge.plurals import singular_forms
 from semfeat_os.vocabulary.entries import Concept
 
@@ -80,10 +77,6 @@ class Lexicon:
         zipf, exact = self.columns["zipf"], self.find(prefix)
         ranked = sorted(found, key=lambda at: (at != exact, not plain(self.names[at]).startswith(start), -zipf[at], at))
         return [self.names[at] for at in ranked[:limit]]
-
-    @cached_property
-    def primates(self) -> NDArray[np.intp]:
-        return np.flatnonzero(self.columns["primate"])
 
     @cached_property
     def broader(self) -> list[list[int]]:

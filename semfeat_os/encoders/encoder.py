@@ -44,7 +44,7 @@ class Encoder:
         self._device = device
         self._progress = progress
         self._loaded: dict[str, Any] = {}
-        self._loading = threading.Lock()
+        self._loading = threading.RLock()
 
     @classmethod
     def from_name(
@@ -104,11 +104,10 @@ class Encoder:
         return self._loaded[name]
 
     def _image_runner(self, batch: int, streams: int) -> Callable[..., list[NDArray[np.float32]]]:
-        device = _choose_device(self._device)
-        if device != "cpu":
+        if self.device != "cpu":
             from semfeat_os.encoders.torch_towers import HalfPrecisionRunner
 
-            return HalfPrecisionRunner(self.checkpoint, device)
+            return HalfPrecisionRunner(self.checkpoint, self.device)
         graph = self._graph(f"image-{weight_limit()}", lambda builder: builder.image_graph(self.checkpoint))
         graph.reshape([batch, self.framing.side, self.framing.side, 3])
         return Runner(graph, streams, self.threads, exact=self.checkpoint.name not in PRESETS)
