@@ -5,6 +5,8 @@ SENTENCE ?= a rocket lifting off into the sky
 FOLDER := $(patsubst ~/%,$(HOME)/%,$(PHOTOS))
 PICTURE ?= $(shell find -H "$(FOLDER)" -type f \( -iname '*.jpg' -o -iname '*.jpeg' -o -iname '*.png' -o -iname '*.heic' \) ! -name '.*' | sort | head -n 1)
 BIN := .venv/bin
+# PyTorch is five gigabytes, which only a GPU makes use of.
+EXTRAS ?= $(shell { nvidia-smi -L || [ "$$(uname -sm)" = "Darwin arm64" ]; } >/dev/null 2>&1 && echo '[torch]')
 
 .PHONY: demo install dev test test-opensearch-2 lint wheel-check reference
 
@@ -42,7 +44,7 @@ $(BIN)/uv:
 	$(BIN)/python -m pip install --quiet uv
 
 .venv/.installed: pyproject.toml | $(BIN)/uv
-	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable .
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable '.$(EXTRAS)'
 	touch $@
 
 .venv/.dev: pyproject.toml | $(BIN)/uv

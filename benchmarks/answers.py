@@ -16,8 +16,9 @@ from PIL import Image
 from benchmarks.harness import DATA, RememberingModels, drop, ingested, stored_vectors, table
 from benchmarks.tasks import SENTENCES, TASKS
 from semfeat_os import IndexChoices, PictureIndex, Query
+from semfeat_os.arrays import unit
 from semfeat_os.cluster.scan import scan
-from semfeat_os.concepts.frame import unit
+from semfeat_os.pictures.decode import open_example
 
 SPLITS = 4
 Rows = list[list[object]]
@@ -79,7 +80,10 @@ def copies(photos: PictureIndex, collection: str) -> Rows:
         image, copy = Image.open(DATA / collection / row["image"]).convert("RGB"), io.BytesIO()
         image.resize((round(image.width * 0.6), round(image.height * 0.6))).save(copy, "JPEG", quality=60)
         first.append([hit.id for hit in photos.search(Query(images=[copy.getvalue()], k=1))] == [row["id"]])
-        dense.append(ids[(unit(vectors) @ photos.encoder().encode_picture(copy.getvalue())).argmax()] == row["id"])
+        dense.append(
+            ids[(unit(vectors) @ photos.encoder().encode_image(open_example(copy.getvalue(), 224)[1])).argmax()]
+            == row["id"]
+        )
     return [
         [f"Copies of `{collection}` photos that find their original first", fmean(first)],
         ["The same by dense cosine", fmean(dense)],

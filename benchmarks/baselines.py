@@ -13,7 +13,7 @@ from PIL import Image
 
 from semfeat_os.encoders.checkpoints import Checkpoint
 from semfeat_os.encoders.preprocessing import Framing
-from semfeat_os.indexing.parallel import chunks, threaded
+from semfeat_os.parallel import chunks, threaded
 from semfeat_os.records import no_progress
 from semfeat_os.settings import cores
 

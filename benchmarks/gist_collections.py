@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.harness import DATA
 from semfeat_os.records import Json
 from semfeat_os.sources.tables import read_complete_rows
-from semfeat_os.training.topic_labels import read_topic_labels
+from semfeat_os.training.topics.examples import read_topic_labels
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,8 @@ from semfeat_os.gist.formats import SHIPPED_RANKER
 from semfeat_os.gist.pipeline import GistFinder
 from semfeat_os.knowledge.store import shipped_wordnet
 from semfeat_os.sources.tables import read_complete_rows
-from semfeat_os.training.ranker import Judged, Lists, train_ranker
-from semfeat_os.training.ranker_captions import judged_by_captions
+from semfeat_os.training.ranker.ascent import Judged, Lists, train_ranker
+from semfeat_os.training.ranker.labels import judged_by_captions
 
 HELD_OUT = 300
 

@@ -12,8 +12,8 @@ from benchmarks.tasks import COLLECTIONS, DEPTH, TASKS, Task
 from semfeat_os import IndexChoices, PictureIndex
 from semfeat_os.cluster.scan import scan
 from semfeat_os.evaluation.metrics import Ranking, precision
-from semfeat_os.schema.document import Annotator
-from semfeat_os.training.seen import read_seen
+from semfeat_os.runs.models import annotator_for
+from semfeat_os.training.records import read_seen
 
 # Model-labelled from the class names. Cartoon animals count as animals.
 BIRDS = "emu, flamingo, ibis, pigeon, rooster"
@@ -73,7 +73,7 @@ def cost(model: str) -> None:
     for manifest in ("objects/records", "scenes/tagged", "sentences/captioned"):
         photos = ingested("gist-cost", [DATA / f"{manifest}.jsonl"], IndexChoices(model))
         ids = [hit["_id"] for hit in scan(photos.cluster, photos.name, {"_source": False})]
-        seen, annotator = list(read_seen(photos.stored(), ids).values()), Annotator.from_index(photos.stored())
+        seen, annotator = list(read_seen(photos.stored(), ids).values()), annotator_for(photos.stored())
         semfeats = annotator.extractor.extract(np.stack([each.embedding for each in seen]))
         started = time.thread_time()
         pictures = zip(semfeats, seen, strict=True)

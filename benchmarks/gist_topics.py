@@ -18,13 +18,12 @@ from sklearn.multiclass import OneVsRestClassifier
 from benchmarks.gist_collections import Collection, mirflickr, scenes
 from benchmarks.harness import drop, ingested, table
 from semfeat_os import IndexChoices, PictureIndex, Query
-from semfeat_os.api.models import Models
-from semfeat_os.concepts.frame import unit
+from semfeat_os.arrays import unit
 from semfeat_os.evaluation.metrics import average_precision, precision
 from semfeat_os.gist.topics import ASSIGNED, TopicSet, record_terms
-from semfeat_os.schema.document import Annotator
-from semfeat_os.training.seen import read_seen
-from semfeat_os.training.topics import Examples, train_topics
+from semfeat_os.runs.models import Models, annotator_for
+from semfeat_os.training.records import read_seen
+from semfeat_os.training.topics.fitting import Examples, train_topics
 
 Row = list[object]
 WINDOW = 2000
@@ -41,7 +40,7 @@ class Experiment:
         truth = np.array([[id_ in collection.topics[name] for name in self.names] for id_ in ids], np.float32)
         self.labels, self.truth = truth[: len(self.train)], truth[len(self.train) :]
         self.seen = list(read_seen(photos.stored(), ids).values())
-        self.annotator = Annotator.from_index(photos.stored())
+        self.annotator = annotator_for(photos.stored())
         self.readings = list(self.annotator.read(self.seen))
 
     def seeds_alone(self) -> Iterator[Row]:

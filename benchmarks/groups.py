@@ -10,16 +10,14 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import DATA, drop, ingested, table
 from semfeat_os import IndexChoices
+from semfeat_os.arrays import top
 from semfeat_os.concepts.bank import Bank
-from semfeat_os.concepts.building import builtin_background
-from semfeat_os.concepts.semfeat import top
+from semfeat_os.concepts.builtin import builtin_background
 from semfeat_os.evaluation.metrics import precision
 from semfeat_os.records import no_progress
-from semfeat_os.training.groups import Gathering, Group, Photo, embeddings_of
-from semfeat_os.training.indexed import gather_indexed
-from semfeat_os.training.learning import learn
-from semfeat_os.training.listed import GroupFields
-from semfeat_os.training.negatives import Negatives
+from semfeat_os.training.concepts.gathering import GroupFields, gather_indexed
+from semfeat_os.training.concepts.groups import Gathering, Group, Photo, embeddings_of
+from semfeat_os.training.concepts.learning import Negatives, learn
 from semfeat_os.training.options import TrainOptions
 
 WRONG = 0.3

@@ -18,8 +18,8 @@ from benchmarks.harness import DATA, RememberingModels, drop, ingested, stored_v
 from benchmarks.synthetic import SETS
 from benchmarks.tasks import SENTENCES
 from semfeat_os import IndexChoices, PictureIndex, Query
+from semfeat_os.arrays import unit
 from semfeat_os.cluster.connection import path
-from semfeat_os.concepts.frame import unit
 
 QUERIES = 200
 

@@ -11,13 +11,12 @@ from typing import Any
 import numpy as np
 
 from semfeat_os import IndexChoices, IngestOptions, PictureIndex
-from semfeat_os.api.models import Models
 from semfeat_os.cluster.connection import Cluster, ConnectionOptions, path
-from semfeat_os.cluster.scan import scan
 from semfeat_os.encoders.encoder import CONVERSION, Encoder
-from semfeat_os.schema.stored import StoredIndex
-from semfeat_os.schema.vectors import unpack_vector
+from semfeat_os.runs.models import Models
 from semfeat_os.settings import cache_dir
+from semfeat_os.store.index import StoredIndex
+from semfeat_os.store.vectors import read_vectors
 
 DATA = Path(os.environ.get("SEMFEAT_DATA") or Path(__file__).resolve().parents[2] / "shared" / "data")
 
@@ -82,8 +81,8 @@ def ingested(name: str, manifests: Sequence[Path], choices: IndexChoices, models
 
 def stored_vectors(stored: StoredIndex) -> tuple[list[str], np.ndarray]:
     """Every record's id and embedding, ordered by id."""
-    hits = sorted(scan(stored.cluster, stored.name, {"_source": ["semfeat.vector"]}), key=lambda hit: hit["_id"])
-    return [hit["_id"] for hit in hits], np.stack([unpack_vector(hit["_source"]["semfeat"]["vector"]) for hit in hits])
+    found = sorted(read_vectors(stored, {"match_all": {}}), key=lambda each: each.id)
+    return [each.id for each in found], np.stack([each.embedding for each in found])
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

@@ -19,7 +19,7 @@ from semfeat_os.concepts.bank import Bank
 from semfeat_os.evaluation.metrics import measure
 from semfeat_os.evaluation.runs import run_queries
 from semfeat_os.sources.tables import read_complete_rows
-from semfeat_os.training.listed import GroupFields
+from semfeat_os.training.concepts.gathering import GroupFields
 from semfeat_os.training.options import TrainOptions
 
 SCENES = DATA / "scenes"

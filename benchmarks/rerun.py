@@ -19,11 +19,11 @@ import orjson
 
 from benchmarks.harness import connect, drop, ingested, table
 from semfeat_os import IndexChoices, PictureIndex, SourceOptions
+from semfeat_os.annotation.stamp import Stamp
 from semfeat_os.cluster.bulk import Action, BulkWriter
 from semfeat_os.cluster.scan import scan
-from semfeat_os.indexing.changes import new_job, versioned
-from semfeat_os.indexing.pruning import LOOSE
-from semfeat_os.schema.stamp import Stamp
+from semfeat_os.ingest.pruning import LOOSE
+from semfeat_os.runs.worker import new_job, versioned
 from semfeat_os.settings import sample_dir
 from semfeat_os.sources.reading import read_sources
 

@@ -10,15 +10,16 @@ import orjson
 
 from benchmarks.harness import DATA, RememberingModels, drop, ingested
 from semfeat_os import IndexChoices, PictureIndex
+from semfeat_os.annotation.annotator import Seen
+from semfeat_os.annotation.stamp import Stamp, digest
+from semfeat_os.annotation.vectors import unpack_vector
+from semfeat_os.arrays import unit
 from semfeat_os.cluster.bulk import Action, BulkWriter
 from semfeat_os.cluster.scan import scan
-from semfeat_os.concepts.frame import unit
-from semfeat_os.indexing.creation import open_for_ingest
-from semfeat_os.indexing.parallel import chunks
+from semfeat_os.ingest.run import open_for_ingest
+from semfeat_os.parallel import chunks
 from semfeat_os.records import Json, no_progress
-from semfeat_os.schema.document import Annotator, Seen
-from semfeat_os.schema.stamp import Stamp, digest
-from semfeat_os.schema.vectors import unpack_vector
+from semfeat_os.runs.models import annotator_for
 
 SETS = ("objects", "scenes", "sentences", "groups", "background")
 VARIANTS = 50_000
@@ -42,7 +43,7 @@ class Records:
         real.sort(key=lambda semfeat: semfeat["vector"])
         lines = (DATA / "sentences" / "other-captions.jsonl").read_text().splitlines()
         self._captions = [caption for line in lines for caption in json.loads(line)["captions"]]
-        annotator = Annotator.from_index(photos.stored())
+        annotator = annotator_for(photos.stored())
         self._stamp = Stamp.from_settings(photos.stored().settings)
 
         def variant(semfeat: Json) -> Seen:

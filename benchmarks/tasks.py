@@ -7,9 +7,8 @@ import numpy as np
 
 from benchmarks.harness import DATA, stored_vectors
 from semfeat_os import PictureIndex, Query
-from semfeat_os.concepts.frame import unit
+from semfeat_os.arrays import top, unit
 from semfeat_os.concepts.lexicon import prompt
-from semfeat_os.concepts.semfeat import top
 from semfeat_os.evaluation.metrics import Ranking, measure
 from semfeat_os.evaluation.runs import read_qrels, read_queries, run_queries
 

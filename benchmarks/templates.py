@@ -16,8 +16,8 @@ from semfeat_os.concepts.semfeat import Extractor
 from semfeat_os.concepts.words import Wording
 from semfeat_os.evaluation.metrics import Ranking
 from semfeat_os.records import Json
-from semfeat_os.schema.mapping import new_index
-from semfeat_os.search.templates import install_templates
+from semfeat_os.store.mapping import new_index
+from semfeat_os.store.templates import install_templates
 
 
 def ranking(photos: PictureIndex, endpoint: str, body: Json) -> Ranking:

@@ -13,12 +13,12 @@ import orjson
 
 from benchmarks.harness import DATA, drop, ingested, stored_vectors, table
 from semfeat_os import IndexChoices, PictureIndex
+from semfeat_os.annotation.annotator import Seen
+from semfeat_os.annotation.vectors import pack_vector
 from semfeat_os.api.training import GroupSources
+from semfeat_os.arrays import top, unit
 from semfeat_os.cluster.bulk import Action, BulkWriter
-from semfeat_os.concepts.frame import unit
-from semfeat_os.concepts.semfeat import top
-from semfeat_os.schema.document import Annotator, Seen
-from semfeat_os.schema.vectors import pack_vector
+from semfeat_os.runs.models import annotator_for
 from semfeat_os.training.options import TrainOptions
 
 _NEIGHBOURS = 8
@@ -26,7 +26,7 @@ _STRAYS = 0.2
 
 
 def records(photos: PictureIndex, real: np.ndarray, groups: int, size: int) -> Iterator[Action]:
-    random, annotator = np.random.default_rng(0), Annotator.from_index(photos.stored())
+    random, annotator = np.random.default_rng(0), annotator_for(photos.stored())
     semfeats, mean = annotator.annotate([Seen(row) for row in real]), photos.stored().bank.frame.image_mean
     for group, seed in enumerate(random.choice(len(real), groups, replace=False)):
         rows = random.choice(top(real @ real[seed], _NEIGHBOURS), size)

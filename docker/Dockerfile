@@ -6,8 +6,7 @@ COPY pyproject.toml README.md LICENSE NOTICE ./
 COPY semfeat_os semfeat_os
 COPY index_templates index_templates
 COPY ingest/sample ingest/sample
-# The default build of torch carries several gigabytes of CUDA.
-RUN uv pip install --no-cache --compile-bytecode --python /opt/semfeat/bin/python --torch-backend cpu .
+RUN uv pip install --no-cache --compile-bytecode --python /opt/semfeat/bin/python .
 
 FROM python:3.11-slim-bookworm
 COPY --from=build /opt/semfeat /opt/semfeat

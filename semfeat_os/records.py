@@ -78,3 +78,7 @@ def values_at(source: object, name: str) -> list[object]:
         if name == key or name.startswith(f"{key}.")
         for value in values_at(inner, name[len(key) + 1 :])
     ]
+
+
+class Gap(Failure):
+    """A failure behind which the source may have records whose ids are unknown."""

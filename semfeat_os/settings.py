@@ -1,8 +1,10 @@
-"""What the tool takes from this machine: its folders and its cores."""
+"""What the tool takes from this machine: its cores, its folders, and files that are written in one step."""
 
 import os
-import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import platformdirs
 
@@ -34,12 +36,23 @@ def sample_dir() -> Path:
     return _bundled("ingest/sample")
 
 
-def write_whole(path: Path, data: bytes) -> None:
-    """A reader sees the old file or the new one, never a part."""
+@contextmanager
+def drafted(path: Path) -> Iterator[Path]:
+    """A place to write `path`, which a reader then sees whole or not at all.
+
+    Files that are written beside the draft are moved with it, before it. After an error, or if no draft was written,
+    nothing changes.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_name(f"{path.name}.{uuid.uuid4().hex}")
-    unfinished.write_bytes(data)
-    unfinished.replace(path)
+    with TemporaryDirectory(prefix=".writing-", dir=path.parent) as folder:
+        yield Path(folder, path.name)
+        for file in sorted(Path(folder).iterdir(), key=lambda file: file.name == path.name):
+            file.replace(path.with_name(file.name))
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    with drafted(path) as draft:
+        draft.write_bytes(data)
 
 
 def _bundled(folder: str) -> Path:

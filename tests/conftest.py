@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -11,14 +12,16 @@ from pathlib import Path
 import pytest
 
 from semfeat_os.api.index import PictureIndex
-from semfeat_os.api.ingesting import IngestOptions
-from semfeat_os.api.models import Models
 from semfeat_os.cluster.connection import Cluster, ConnectionOptions, path
-from semfeat_os.cluster.node import PINNED, LocalNode
-from semfeat_os.indexing.creation import IndexChoices
+from semfeat_os.ingest.run import IngestOptions
+from semfeat_os.node.local import PINNED, LocalNode
+from semfeat_os.runs.models import Models
 from semfeat_os.settings import cache_dir, sample_dir
+from semfeat_os.store.choices import IndexChoices
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+# A script's background job ignores SIGINT, and so would the commands that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -119,6 +122,14 @@ def semfeat(cluster, tmp_path):
         return done
 
     return run
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and "shared_data" in item.fixturenames and os.environ.get("SEMFEAT_TEST_REQUIRE_DATA"):
+        report.outcome, report.longrepr = "failed", f"The evaluation data is required here: {report.longrepr}"
+    return report
 
 
 def pytest_collection_modifyitems(items):

@@ -1,12 +1,13 @@
 """An index's vocabulary: seeing it, and changing it without reading a picture again."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from semfeat_os.api.handle import Changes
 from semfeat_os.concepts.bank import Bank
-from semfeat_os.concepts.building import builtin_bank, embed_names
+from semfeat_os.concepts.builtin import builtin_bank, embed_names
 from semfeat_os.concepts.editing import (
     Origin,
     check_names,
@@ -16,24 +17,22 @@ from semfeat_os.concepts.editing import (
     with_concepts,
     without_concepts,
 )
-from semfeat_os.concepts.lexicon import plain
+from semfeat_os.concepts.lexicon import Concept, plain
 from semfeat_os.concepts.shipped import shipped_bank
 from semfeat_os.errors import NotFoundError, TrainingError, UsageError
-from semfeat_os.records import Failure, Summary
-from semfeat_os.schema.superseded import forget_old_banks
+from semfeat_os.records import Summary
 from semfeat_os.search.filters import find_concept
 from semfeat_os.settings import write_whole
+from semfeat_os.store.superseded import forget_old_banks
 from semfeat_os.training.options import TrainOptions
-from semfeat_os.vocabulary.entries import Concept
 
 if TYPE_CHECKING:
-    from semfeat_os.api.index import PictureIndex
     from semfeat_os.api.training import GroupSources
-    from semfeat_os.training.trainer import Training
+    from semfeat_os.training.concepts.trainer import Training
 
 
 @dataclass(frozen=True)
-class Entry:
+class ConceptEntry:
     name: str
     origin: Origin
     synonyms: tuple[str, ...]
@@ -47,23 +46,12 @@ class Change:
     """None if bringing the records up to date was left for later."""
 
 
-@dataclass(frozen=True)
-class Concepts:
-    """Each change is stored with the index in one step, or not at all. The records then follow, unless deferred."""
-
-    index: "PictureIndex"
-    defer: bool = False
-    on_failure: Callable[[Failure], None] | None = None
-
-    def options(self, defer: bool = False, on_failure: Callable[[Failure], None] | None = None) -> "Concepts":
-        """With `defer`, changes leave the records to a later `PictureIndex.apply`."""
-        return replace(self, defer=defer, on_failure=on_failure)
-
-    def entries(self, containing: str = "", own: bool = False) -> list[Entry]:
+class Concepts(Changes):
+    def entries(self, containing: str = "", own: bool = False) -> list[ConceptEntry]:
         """Those with `containing` in a name or synonym: the user's own first, then by name."""
         bank, wanted = self.index.stored(fresh=True).bank, plain(containing)
         found = [
-            Entry(concept.name, origin(bank, at), concept.synonyms)
+            ConceptEntry(concept.name, origin(bank, at), concept.synonyms)
             for at, concept in enumerate(bank.lexicon)
             if not (own and origin(bank, at) == "built-in")
             and any(wanted in plain(word) for word in (concept.name, *concept.synonyms))
@@ -104,8 +92,8 @@ class Concepts:
 
     def report(self, training: "Training") -> str:
         """An HTML page with each group's coherence and contact sheets."""
-        from semfeat_os.training.indexed import thumbnails_by_id
-        from semfeat_os.training.report import report_html
+        from semfeat_os.training.concepts.gathering import thumbnails_by_id
+        from semfeat_os.training.concepts.report import report_html
 
         return report_html(training.outcomes, lambda ids: thumbnails_by_id(self.index.stored(), ids))
 
@@ -149,11 +137,10 @@ class Concepts:
             return edited
 
         forget_old_banks(changed := self.index.stored(fresh=True).change_bank(checked))
-        self.index.stored(fresh=True)
         after = changed.bank.lexicon
         added = new.lexicon.names if new else sorted(set(after.names).difference(before))
         removed = [name for name in before if name not in after.positions]
-        return Change(added, removed, None if self.defer else self.index.apply(self.on_failure))
+        return Change(added, removed, self._follow())
 
 
 def _as_built_in(concept: Concept) -> Concept:

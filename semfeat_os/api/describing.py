@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from semfeat_os.annotation.annotator import Annotator, Reading, Seen, texts_of
+from semfeat_os.annotation.settings import IndexSettings
 from semfeat_os.api.index import PictureIndex
-from semfeat_os.api.models import Models
-from semfeat_os.concepts.building import builtin_bank
+from semfeat_os.concepts.builtin import builtin_bank
+from semfeat_os.encoders.checkpoints import DEFAULT_MODEL
 from semfeat_os.encoders.encoder import Encoder
-from semfeat_os.encoders.presets import DEFAULT_MODEL
 from semfeat_os.knowledge.store import WORDNET, resolve_knowledge
+from semfeat_os.pictures.decode import open_example
 from semfeat_os.pictures.metadata import read_metadata
 from semfeat_os.records import Progress, no_progress
-from semfeat_os.schema.document import Annotator, Reading, Seen, texts_of
-from semfeat_os.schema.settings import IndexSettings
+from semfeat_os.runs.models import Models, annotator_for
 
 HIDDEN = "..."
 """Stands on a path for a node that may not be shown."""
@@ -61,12 +62,12 @@ class Describer:
     @classmethod
     def from_index(cls, index: PictureIndex) -> "Describer":
         """With the index's own model, concepts, knowledge base, ranker and topics."""
-        return cls(index.encoder(), Annotator.from_index(index.stored()))
+        return cls(index.encoder(), annotator_for(index.stored()))
 
     def describe(self, picture: bytes | str | Path, tags: Sequence[str] = (), caption: str = "") -> Description:
         """As in an ingest, the picture's own keywords, title and caption count, unless others are given."""
-        embedding = self._encoder.encode_picture(picture)
-        data = picture if isinstance(picture, bytes) else Path(picture).read_bytes()
+        data, image = open_example(picture, self._encoder.framing.side)
+        embedding = self._encoder.encode_image(image)
         given = {"tags": tags if isinstance(tags, str) else list(tags), "caption": caption}
         fields = read_metadata(data, gps=False) | {name: value for name, value in given.items() if value}
         (reading,) = self._annotator.read([Seen(embedding, texts_of(fields, ["tags", "title", "caption"]))])

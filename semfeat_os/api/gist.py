@@ -1,21 +1,18 @@
 """Choosing an index's knowledge base, and training its gist ranker."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from semfeat_os.annotation.annotator import Annotator, Seen
+from semfeat_os.api.handle import Changes
 from semfeat_os.errors import TrainingError
 from semfeat_os.knowledge.store import open_knowledge, resolve_knowledge
-from semfeat_os.records import Failure, Summary
-from semfeat_os.schema.document import Annotator, Seen
-from semfeat_os.schema.taught import store
-from semfeat_os.training.ranker import Judged, Lists, train_ranker
-from semfeat_os.training.ranker_labels import judged_by_grades, read_graded
-from semfeat_os.training.seen import read_seen
-
-if TYPE_CHECKING:
-    from semfeat_os.api.index import PictureIndex
+from semfeat_os.records import Summary
+from semfeat_os.runs.models import annotator_for
+from semfeat_os.store.index import store
+from semfeat_os.training.ranker.ascent import Judged, Lists, train_ranker
+from semfeat_os.training.ranker.labels import judged_by_grades, read_graded
+from semfeat_os.training.records import read_seen
 
 LEAST_RECORDS = 8
 _HELD_OUT_EVERY = 4
@@ -32,17 +29,7 @@ class RankerTraining:
     applied: Summary | None
 
 
-@dataclass(frozen=True)
-class Gist:
-    """Each change is stored with the index in one step. The records then follow, unless deferred."""
-
-    index: "PictureIndex"
-    defer: bool = False
-    on_failure: Callable[[Failure], None] | None = None
-
-    def options(self, defer: bool = False, on_failure: Callable[[Failure], None] | None = None) -> "Gist":
-        return replace(self, defer=defer, on_failure=on_failure)
-
+class Gist(Changes):
     def use(self, knowledge: str | None) -> Summary | None:
         """Takes gist from "wordnet", from what `import_knowledge` named, or with None turns it off."""
         name = resolve_knowledge(knowledge) if knowledge else None
@@ -54,7 +41,7 @@ class Gist:
     def train(self, labels: str | Path) -> RankerTraining:
         """Replaces the ranker by one learned from a table of `id`, `concept` and `grade`."""
         grades, stored = read_graded(labels), self.index.stored(fresh=True)
-        annotator = Annotator.from_index(stored)
+        annotator = annotator_for(stored)
         judged, unmatched = _judged(annotator, grades, read_seen(stored, list(grades)))
         useful = [each for each in judged if len(set(each.grades)) > 1]
         if len(useful) < LEAST_RECORDS:
@@ -73,10 +60,6 @@ class Gist:
         """Back to the shipped ranker."""
         self.index.stored(fresh=True).change(lambda latest: replace(latest.settings, ranker=None))
         return self._follow()
-
-    def _follow(self) -> Summary | None:
-        self.index.stored(fresh=True)
-        return None if self.defer else self.index.apply(self.on_failure)
 
 
 def _judged(

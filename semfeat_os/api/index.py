@@ -1,43 +1,32 @@
 """The object that the CLI, the HTTP service and Python programs all work through."""
 
-import time
 from collections.abc import Callable, Generator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from semfeat_os.api.models import Models
+from semfeat_os.api.handle import IndexHandle
 from semfeat_os.cluster.connection import Cluster
 from semfeat_os.cluster.options import ConnectionOptions
-from semfeat_os.indexing.account import Account
-from semfeat_os.indexing.status import Status, read_status
 from semfeat_os.records import Failure, Json, Progress, Summary, no_progress
-from semfeat_os.schema.stored import StoredIndex
+from semfeat_os.runs.account import Account
+from semfeat_os.runs.models import Models
 from semfeat_os.search.hits import Results
 from semfeat_os.search.query import Query
 from semfeat_os.search.searcher import Search
 from semfeat_os.settings import DEFAULT_INDEX
+from semfeat_os.store.keywords import Status, read_status
 
 if TYPE_CHECKING:
     from semfeat_os.api.concepts import Concepts
-    from semfeat_os.api.enriching import EnrichOptions
     from semfeat_os.api.gist import Gist
-    from semfeat_os.api.ingesting import IngestOptions
     from semfeat_os.api.topics import Topics
-    from semfeat_os.encoders.encoder import Encoder
-    from semfeat_os.indexing.adoption import Plan
+    from semfeat_os.enrich.adoption import Adoption
+    from semfeat_os.enrich.run import EnrichOptions
+    from semfeat_os.ingest.run import IngestOptions
 
-_FRESH_SECONDS = 2.0
 
-
-class PictureIndex:
+class PictureIndex(IndexHandle):
     """An index or alias in a cluster. It need not exist before `ingest`. Safe to share between threads."""
-
-    def __init__(self, cluster: Cluster, name: str, models: Models, progress: Progress = no_progress) -> None:
-        self.cluster = cluster
-        self.name = name
-        self.models = models
-        self.progress = progress
-        self._opened: tuple[float, StoredIndex] | None = None
 
     @classmethod
     def connect(
@@ -52,20 +41,9 @@ class PictureIndex:
         options = url if isinstance(url, ConnectionOptions) else ConnectionOptions(url)
         return cls(Cluster.connect(options, progress), name, Models(device, threads, progress), progress)
 
-    def stored(self, fresh: bool = False) -> StoredIndex:
-        """The index's mappings, settings and bank. Changes by other clients are seen within two seconds."""
-        opened = self._opened
-        if fresh or opened is None or time.monotonic() - opened[0] > _FRESH_SECONDS:
-            opened = self._opened = time.monotonic(), StoredIndex.open(self.cluster, self.name)
-        return opened[1]
-
-    def encoder(self) -> "Encoder":
-        """The index's own model."""
-        return self.models.of(self.stored())
-
     def ingest(self, sources: str | Path | Sequence[str | Path], options: "IngestOptions | None" = None) -> Summary:
         """Adds or updates the pictures in folders, files, manifests, archives and URLs."""
-        from semfeat_os.api.ingesting import IngestOptions, ingest
+        from semfeat_os.ingest.run import IngestOptions, ingest
 
         try:
             listed = [sources] if isinstance(sources, str | Path) else sources
@@ -75,7 +53,7 @@ class PictureIndex:
 
     def enrich(self, options: "EnrichOptions") -> Summary:
         """Adds concepts to the records of an index of your own, in place."""
-        from semfeat_os.api.enriching import Enrichment
+        from semfeat_os.enrich.run import Enrichment
 
         try:
             return Enrichment(self.cluster, self.name, self.models, options, self.progress).once()
@@ -84,13 +62,13 @@ class PictureIndex:
 
     def watch(self, options: "EnrichOptions", interval: float = 2.0) -> Generator[Summary, None, None]:
         """`enrich`, and then a round for what was written in each `interval` seconds, for as long as it is read."""
-        from semfeat_os.api.enriching import Enrichment
+        from semfeat_os.enrich.run import Enrichment
 
         return Enrichment(self.cluster, self.name, self.models, options, self.progress).watch(interval)
 
-    def enrich_plan(self, options: "EnrichOptions") -> "Plan":
+    def enrich_plan(self, options: "EnrichOptions") -> "Adoption":
         """What `enrich` would add to the mapping. It refuses the same indexes, and changes nothing."""
-        from semfeat_os.indexing.adoption import plan_adoption
+        from semfeat_os.enrich.adoption import plan_adoption
 
         return plan_adoption(self.cluster, self.name, options.fields)
 
@@ -101,17 +79,11 @@ class PictureIndex:
         rate: float | None = None,
     ) -> Summary:
         """Takes the `semfeat` object out of every record of an enriched index."""
-        from semfeat_os.indexing.removal import remove_concepts
+        from semfeat_os.enrich.run import remove_concepts
 
         self._opened = None
         account = Account("Removing", None, self.progress, on_failure)
         return remove_concepts(self.cluster, self.name, bump_versions, rate, account)
-
-    def apply(self, on_failure: Callable[[Failure], None] | None = None, rate: float | None = None) -> Summary:
-        """Recomputes stale records from their stored vectors, with no model and no picture. It can be resumed."""
-        from semfeat_os.indexing.apply import apply
-
-        return apply(self.stored(fresh=True), self.progress, on_failure, rate)
 
     @property
     def concepts(self) -> "Concepts":

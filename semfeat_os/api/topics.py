@@ -1,18 +1,15 @@
 """Teaching an index its owner's subject headings."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from semfeat_os.api.handle import Changes
 from semfeat_os.errors import UsageError
 from semfeat_os.gist.topics import INPUTS, TopicSet, topic_key
-from semfeat_os.records import Failure, Summary
-from semfeat_os.schema.taught import change_topics, stored_topics
-from semfeat_os.search.topic_templates import sync_templates, template_id
-
-if TYPE_CHECKING:
-    from semfeat_os.api.index import PictureIndex
+from semfeat_os.records import Summary
+from semfeat_os.search.topics import sync_templates, template_id
+from semfeat_os.store.index import change_topics, stored_topics
 
 _TERMS_SHOWN = 8
 
@@ -41,16 +38,8 @@ class TopicChange:
     """None if assigning the records their topics was left for later."""
 
 
-@dataclass(frozen=True)
-class Topics:
-    """A topic can be searched as soon as it is stored. The records are then assigned theirs, unless deferred."""
-
-    index: "PictureIndex"
-    defer: bool = False
-    on_failure: Callable[[Failure], None] | None = None
-
-    def options(self, defer: bool = False, on_failure: Callable[[Failure], None] | None = None) -> "Topics":
-        return replace(self, defer=defer, on_failure=on_failure)
+class Topics(Changes):
+    """A topic can be searched as soon as it is stored, before the records are assigned theirs."""
 
     def entries(self) -> list[TopicEntry]:
         stored = self.index.stored(fresh=True)
@@ -67,9 +56,8 @@ class Topics:
 
     def train(self, labels: str | Path, inputs: str = "all") -> TopicChange:
         """Learns the topics in a table of `id` and `topic`. They replace any of the same names, and the rest stay."""
-        from semfeat_os.training.topic_examples import examples_from_index
-        from semfeat_os.training.topic_labels import read_topic_labels
-        from semfeat_os.training.topics import train_topics
+        from semfeat_os.training.topics.examples import examples_from_index, read_topic_labels
+        from semfeat_os.training.topics.fitting import train_topics
 
         if inputs not in INPUTS:
             raise UsageError(f"A topic's inputs are one of {', '.join(INPUTS)}, not {inputs!r}.")
@@ -98,6 +86,4 @@ class Topics:
         after = self.index.stored(fresh=True)
         removed = sorted(stored_topics(before).topics.keys() - stored_topics(after).topics.keys())
         templates = sync_templates(after, [*trained, *removed])
-        return TopicChange(
-            trained, removed, skipped, templates, None if self.defer else self.index.apply(self.on_failure)
-        )
+        return TopicChange(trained, removed, skipped, templates, self._follow())

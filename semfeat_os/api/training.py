@@ -5,24 +5,28 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from semfeat_os.api.models import Models
 from semfeat_os.concepts.bank import Bank
-from semfeat_os.concepts.building import builtin_background, builtin_bank, embed_names
+from semfeat_os.concepts.builtin import builtin_background, builtin_bank, embed_names
 from semfeat_os.concepts.editing import check_names, own_part
-from semfeat_os.encoders.presets import DEFAULT_MODEL
+from semfeat_os.encoders.checkpoints import DEFAULT_MODEL
 from semfeat_os.errors import UsageError
 from semfeat_os.records import Failure, Progress, no_progress
-from semfeat_os.schema.stored import StoredIndex
+from semfeat_os.runs.models import Models
 from semfeat_os.settings import cores
-from semfeat_os.training.embedding import embedded
-from semfeat_os.training.flickr import Flickr
-from semfeat_os.training.groups import Gathering, Group, Photo
-from semfeat_os.training.indexed import gather_indexed, photos_by_id, random_photos
-from semfeat_os.training.listed import GroupFields, gather_listed
-from semfeat_os.training.naming import named
-from semfeat_os.training.negatives import COLLECTION
+from semfeat_os.store.index import StoredIndex
+from semfeat_os.training.concepts.embedding import embedded
+from semfeat_os.training.concepts.flickr import Flickr
+from semfeat_os.training.concepts.gathering import (
+    GroupFields,
+    gather_indexed,
+    gather_listed,
+    photos_by_id,
+    random_photos,
+)
+from semfeat_os.training.concepts.groups import Gathering, Group, Photo, named
+from semfeat_os.training.concepts.learning import COLLECTION
+from semfeat_os.training.concepts.trainer import Trainer, Training, large_enough
 from semfeat_os.training.options import TrainOptions
-from semfeat_os.training.trainer import Trainer, Training, large_enough
 
 if TYPE_CHECKING:
     from semfeat_os.encoders.encoder import Encoder

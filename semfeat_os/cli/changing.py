@@ -7,7 +7,7 @@ import typer
 
 from semfeat_os.cli.options import AsJson, Target
 from semfeat_os.cli.output import note, safe, show, show_json
-from semfeat_os.cli.summary import report_failure, summary_line
+from semfeat_os.cli.writing import report_failure, summary_line
 from semfeat_os.records import Failure
 
 if TYPE_CHECKING:

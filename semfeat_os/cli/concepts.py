@@ -9,8 +9,8 @@ import typer
 from semfeat_os.cli.changing import Changing, Replace
 from semfeat_os.cli.options import AsJson, Target, group, grouped
 from semfeat_os.cli.output import note, progress, safe, show, show_json
-from semfeat_os.cli.summary import finish, report_failure
 from semfeat_os.cli.training import train
+from semfeat_os.cli.writing import finish, report_failure
 
 app = group("")
 concepts = group("List, add, remove and train the concepts of an index.")
@@ -49,7 +49,7 @@ def add(
     skip_existing: Annotated[bool, typer.Option("--skip-existing", help="Leave out names that exist.")] = False,
 ) -> None:
     """Add concepts that the model knows by name."""
-    from semfeat_os.training.wordlist import read_word_list
+    from semfeat_os.training.concepts.names import read_word_list
 
     listed = [*(names or ()), *(read_word_list(word_list) if word_list else ())]
     changing.finish(changing.open(target).add(listed, replace, skip_existing))
@@ -118,6 +118,6 @@ def rebuild(
     calibrate: Annotated[bool, typer.Option("--calibrate", help="Measure the int8 ranges again first.")] = False,
 ) -> None:
     """For developers: overwrite the bank that ships with a preset. It takes minutes."""
-    from semfeat_os.api.rebuilding import rebuild
+    from semfeat_os.build.banks import rebuild
 
     show(str(rebuild(model, background, calibrate, progress)))

@@ -11,8 +11,7 @@ import typer
 
 from semfeat_os.cli.options import AsJson, Target, group, grouped
 from semfeat_os.cli.output import note, safe, show, show_json
-from semfeat_os.cli.summary import finish, report_failure, resumable, summary_line
-from semfeat_os.cli.writing import Computing, Fetching
+from semfeat_os.cli.writing import Computing, Fetching, finish, report_failure, resumable, summary_line
 from semfeat_os.errors import UsageError
 
 if TYPE_CHECKING:
@@ -77,7 +76,7 @@ def enrich(
 
 
 def _show_plan(index: "PictureIndex", options: "EnrichOptions") -> None:
-    from semfeat_os.indexing.clashes import PATTERN_NOTE
+    from semfeat_os.enrich.adoption import PATTERN_NOTE
 
     plan = index.enrich_plan(options)
     if plan.indexes:

@@ -8,7 +8,7 @@ import typer
 
 from semfeat_os.cli.options import AsJson, Target, group, grouped
 from semfeat_os.cli.output import note, progress, safe, show, show_json
-from semfeat_os.cli.summary import report_failure, summary_line
+from semfeat_os.cli.writing import report_failure, summary_line
 from semfeat_os.records import Summary
 
 if TYPE_CHECKING:

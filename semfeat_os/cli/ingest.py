@@ -6,14 +6,13 @@ from typing import Annotated
 import typer
 
 from semfeat_os.cli.options import AsJson, Target, group, grouped
-from semfeat_os.cli.summary import finish, report_failure, resumable
-from semfeat_os.cli.writing import Computing, Fetching
+from semfeat_os.cli.writing import Computing, Fetching, finish, report_failure, resumable
 
 app = group("")
 
 
 @dataclass(frozen=True)
-class Columns:
+class ColumnNames:
     id_column: Annotated[str, typer.Option(help="The manifest's column of ids.")] = "id"
     image_column: Annotated[str, typer.Option(help="Its column of paths or URLs.")] = "image"
     caption_column: Annotated[str, typer.Option(help="Its column of captions.")] = "caption"
@@ -34,7 +33,7 @@ def ingest(
     sources: Annotated[list[str], typer.Argument(help="Folders, pictures, manifests, tar archives or picture URLs.")],
     keeping: Keeping,
     computing: Computing,
-    columns: Columns,
+    columns: ColumnNames,
     fetching: Fetching,
     target: Target,
     as_json: AsJson = False,

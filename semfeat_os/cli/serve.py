@@ -26,7 +26,7 @@ def serve(
     facet: Annotated[list[str] | None, typer.Option(help="A facet for the page. Repeatable. Default: tags.")] = None,
 ) -> None:
     """Serve a search page and a read-only HTTP API, and print their URL."""
-    from semfeat_os.service.access import Access
+    from semfeat_os.service.gate import Access
     from semfeat_os.service.server import Server
 
     access = Access(host, os.environ.get("SEMFEAT_TOKEN") or None, allow_host or ())

@@ -24,7 +24,7 @@ def status(target: Target, as_json: AsJson = False) -> None:
 @node.command()
 def start() -> None:
     """Install and start the node if need be, and print its URL."""
-    from semfeat_os.cluster.node import LocalNode
+    from semfeat_os.node.local import LocalNode
 
     show(LocalNode().start(progress))
 
@@ -32,6 +32,6 @@ def start() -> None:
 @node.command()
 def stop() -> None:
     """Stop the node. Its indexes stay on disk."""
-    from semfeat_os.cluster.node import LocalNode
+    from semfeat_os.node.local import LocalNode
 
     note("Stopped." if LocalNode().stop() else "The local node is not running.")

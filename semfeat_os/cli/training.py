@@ -17,7 +17,7 @@ from semfeat_os.training.options import TrainOptions
 
 if TYPE_CHECKING:
     from semfeat_os.api.training import GroupSources
-    from semfeat_os.training.trainer import Outcome
+    from semfeat_os.training.concepts.trainer import GroupResult
 
 _DEFAULT = TrainOptions()
 
@@ -43,8 +43,8 @@ class Sources:
 
     def chosen(self) -> "GroupSources":
         from semfeat_os.api.training import GroupSources
-        from semfeat_os.training.flickr import ENDPOINT, Flickr
-        from semfeat_os.training.listed import GroupFields
+        from semfeat_os.training.concepts.flickr import ENDPOINT, Flickr
+        from semfeat_os.training.concepts.gathering import GroupFields
 
         key, endpoint = os.environ.get("FLICKR_API_KEY", ""), os.environ.get("SEMFEAT_FLICKR_URL", ENDPOINT)
         fields = GroupFields(self.field or self.group_column, self.uploader_field, self.tags_field)
@@ -69,17 +69,17 @@ class Method:
 
 
 @dataclass(frozen=True)
-class Results:
+class Outputs:
     report: Annotated[Path, typer.Option(help="The page of contact sheets.")] = Path("semfeat-concepts.html")
     save: Annotated[Path | None, typer.Option(help="Write a bank file, and leave the index as it is.")] = None
     model: Annotated[str | None, typer.Option(help="With --save: train for this model, with no index.")] = None
 
 
 @grouped
-def train(sources: Sources, method: Method, results: Results, changing: Changing, target: Target) -> None:
+def train(sources: Sources, method: Method, results: Outputs, changing: Changing, target: Target) -> None:
     """Learn a concept from each group of photos."""
     from semfeat_os.api.training import TrainingRun
-    from semfeat_os.training.report import report_html
+    from semfeat_os.training.concepts.report import report_html
 
     chosen, options = sources.chosen(), TrainOptions(**asdict(method))
     if results.model and not results.save:
@@ -105,7 +105,7 @@ def train(sources: Sources, method: Method, results: Results, changing: Changing
     changing.finish(change, groups=[_figures(outcome) for outcome in training.outcomes])
 
 
-def _line(outcome: "Outcome") -> str:
+def _line(outcome: "GroupResult") -> str:
     group = outcome.group
     if outcome.coherence is None:
         return safe(f"{group.name}: too small, with {len(group.photos)} photos")
@@ -114,7 +114,7 @@ def _line(outcome: "Outcome") -> str:
     return safe(f"{group.name}: {outcome.verdict}, coherence {outcome.coherence:.2f}{kept}{merged}")
 
 
-def _figures(outcome: "Outcome") -> Json:
+def _figures(outcome: "GroupResult") -> Json:
     return {
         "name": outcome.group.name,
         "verdict": outcome.verdict,

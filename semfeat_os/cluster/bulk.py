@@ -1,21 +1,24 @@
-"""Writes a stream of actions through `_bulk`, and accounts for each one."""
+"""Writes a stream of actions through `_bulk`, and accounts for each one.
+
+opensearch-py's `streaming_bulk` cannot send a batch because of its age, split one after a 413, keep to a rate, or
+send while the caller computes the next.
+"""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from math import inf
-from threading import Event, Thread
+from threading import Condition, Event, Thread
 from time import monotonic
 from typing import Any
 
 import orjson
 
-from semfeat_os.cluster.backoff import Backoff, Pace
-from semfeat_os.cluster.batches import Batches
 from semfeat_os.cluster.connection import Cluster
-from semfeat_os.cluster.refusals import RequestRefused, is_transient, not_opensearch, refusal, root_cause
+from semfeat_os.cluster.failures import RequestRefused, is_transient, not_opensearch, refusal, root_cause
 from semfeat_os.errors import ClusterError, SemfeatError
 from semfeat_os.records import Json
+from semfeat_os.retries import Backoff, Pace
 
 MAX_BYTES = 5 * 2**20
 MAX_COUNT = 1000
@@ -51,6 +54,51 @@ class Outcome:
 Encoded = tuple[Action, bytes]
 
 
+class _Batches:
+    """Holds one open batch, which is due when it is full or `max_age` seconds old."""
+
+    def __init__(self, max_bytes: int, max_count: int, max_age: float) -> None:
+        self.max_bytes = max_bytes
+        self._max_count = max_count
+        self._max_age = max_age
+        self._changed = Condition()
+        self._items: dict[Hashable, Encoded] = {}
+        self._bytes = 0
+        self._due = 0.0
+        self._closed = False
+
+    def put(self, key: Hashable, item: Encoded, size: int) -> None:
+        """Waits for room. Items with one key never share a batch, so a retry cannot change their order."""
+        with self._changed:
+            if self._items and (
+                key in self._items or len(self._items) >= self._max_count or self._bytes + size > self.max_bytes
+            ):
+                self._due = 0.0
+                self._changed.notify_all()
+                self._changed.wait_for(lambda: self._closed or not self._items)
+            if not self._items:
+                self._due = monotonic() + self._max_age
+                self._changed.notify_all()
+            self._items[key] = item
+            self._bytes += size
+
+    def take(self) -> list[Encoded]:
+        """Waits for the batch to be due. It is empty only after `close`."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._closed or self._items)
+            while not self._closed and (left := self._due - monotonic()) > 0:
+                self._changed.wait(left)
+            batch = list(self._items.values())
+            self._items, self._bytes = {}, 0
+            self._changed.notify_all()
+            return batch
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+
+
 class BulkWriter:
     """`rate` limits the actions sent in a second. A batch waits at most `max_age` seconds to fill."""
 
@@ -74,7 +122,7 @@ class BulkWriter:
         `actions` is read on the calling thread while another sends. If it raises, what it gave is written first.
         A cause that would fail every record raises `ClusterError`, after the outcomes that are known.
         """
-        batches: Batches[Encoded] = Batches(self.max_bytes, self.max_count, self.max_age)
+        batches = _Batches(self.max_bytes, self.max_count, self.max_age)
         sender = _Sender(self.cluster, batches, self._pace)
         sender.start()
         try:
@@ -94,7 +142,7 @@ class BulkWriter:
 
 
 class _Sender(Thread):
-    def __init__(self, cluster: Cluster, batches: Batches[Encoded], pace: Pace) -> None:
+    def __init__(self, cluster: Cluster, batches: _Batches, pace: Pace) -> None:
         super().__init__(name="bulk", daemon=True)
         self.failure: Exception | None = None
         self._cluster = cluster

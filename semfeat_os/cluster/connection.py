@@ -1,19 +1,21 @@
-"""Requests to one OpenSearch cluster."""
+"""Requests to one OpenSearch cluster, with the TLS settings and credentials that they carry."""
 
+import ssl
 import warnings
-from collections.abc import Mapping
-from typing import Any, Self
+from base64 import b64encode
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any, Self, cast
 from urllib.parse import quote, urlsplit
 
+import certifi
 import opensearchpy
 import orjson
 import urllib3
+from opensearchpy import Urllib3AWSV4SignerAuth
 
-from semfeat_os.cluster.backoff import Backoff
-from semfeat_os.cluster.credentials import signer, tls_context
-from semfeat_os.cluster.node import LocalNode
-from semfeat_os.cluster.options import ConnectionOptions
-from semfeat_os.cluster.refusals import (
+from semfeat_os.cluster.failures import (
     PartialAnswer,
     RequestRefused,
     is_transient,
@@ -22,8 +24,11 @@ from semfeat_os.cluster.refusals import (
     refused_answer,
     root_cause,
 )
+from semfeat_os.cluster.options import ConnectionOptions
 from semfeat_os.errors import ClusterError, UsageError
+from semfeat_os.node.local import LocalNode
 from semfeat_os.records import Json, Progress, no_progress
+from semfeat_os.retries import Backoff, retried
 
 __all__ = ["Cluster", "ConnectionOptions", "RequestRefused", "path"]
 
@@ -32,6 +37,9 @@ CONNECT_TIMEOUT = 10.0
 PATIENCE = 300.0
 
 Params = Mapping[str, Any]
+
+Signer = Callable[[str, str, bytes | None], dict[str, str]]
+"""Gives the headers for a request's method, URL and body."""
 
 
 def path(*parts: str) -> str:
@@ -56,6 +64,8 @@ class Cluster:
         secure = parts.scheme == "https"
         if secure and options.insecure:
             warnings.filterwarnings("ignore", category=urllib3.exceptions.InsecureRequestWarning)
+        # The `OpenSearch` client above this class parses every answer, which rewrites the numbers of a `_source`, and
+        # repeats a failed request at once, whether or not that is safe.
         self._connection = opensearchpy.Urllib3HttpConnection(
             host=str(parts.hostname),
             port=parts.port or (443 if secure else 80),
@@ -137,20 +147,14 @@ class Cluster:
             except orjson.JSONEncodeError as error:
                 raise UsageError(f"The request cannot be written as JSON: {error}") from None
         query = {name: _parameter(value) for name, value in (params or {}).items() if value is not None}
-        backoff = Backoff(self.patience)
-        while True:
-            try:
-                return self._send_once(method, path, body, query)
-            except ClusterError as error:
-                if not (patient and is_transient(error)):
-                    raise
-                backoff.wait(error)
+        attempt = partial(self._send_once, method, path, body, query)
+        return retried(attempt, Backoff(self.patience), is_transient) if patient else attempt()
 
     def _send_once(self, method: str, path: str, body: bytes | None, query: Params) -> str:
         try:
             status, headers, text = self._connection.perform_request(method, path, query, body, ignore=range(1000))
         except opensearchpy.ConnectionError as error:
-            raise no_answer(self.url, error.args[2], self.options.timeout) from None
+            raise no_answer(self.url, cast(Exception, error.info), self.options.timeout) from None
         if status in (200, 404) and "html" in headers.get("content-type", ""):
             raise not_opensearch(self.url, "a web page")
         if status >= 300:
@@ -162,3 +166,61 @@ def _parameter(value: Any) -> str:
     if isinstance(value, list | tuple):
         return ",".join(value)
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def tls_context(options: ConnectionOptions) -> ssl.SSLContext:
+    """Trusts the private CA alone where one is given, and otherwise the system's and Mozilla's authorities."""
+    try:
+        context = ssl.create_default_context(cafile=options.ca_cert and Path(options.ca_cert).expanduser())
+    except OSError as error:
+        raise UsageError(f"--ca-cert {options.ca_cert} is not a readable PEM certificate: {error.strerror}") from None
+    if not options.ca_cert:
+        context.load_verify_locations(certifi.where())
+    if options.insecure:
+        context.check_hostname = False
+        context.verify_mode = ssl.CERT_NONE
+    if options.client_cert:
+        key = Path(options.client_key or options.client_cert).expanduser()
+        try:
+            # An empty passphrase keeps OpenSSL from prompting for one.
+            context.load_cert_chain(Path(options.client_cert).expanduser(), key, password="")
+        except OSError as error:
+            raise UsageError(
+                f"The client certificate {options.client_cert} cannot be loaded with the key in {key}: "
+                f"{error.strerror}. Both must be PEM, and the key unencrypted."
+            ) from None
+    return context
+
+
+def signer(options: ConnectionOptions) -> Signer | None:
+    if options.aws_region:
+        return _aws_signer(options.aws_region, options.aws_service)
+    if options.user:
+        # The security plugin reads UTF-8, and urllib3 would write Latin-1.
+        token = b64encode(f"{options.user}:{options.password}".encode()).decode()
+        return lambda method, url, body: {"authorization": f"Basic {token}"}
+    return None
+
+
+def _aws_signer(region: str, service: str) -> Signer:
+    try:
+        import boto3
+        from botocore.exceptions import BotoCoreError
+    except ImportError:
+        raise UsageError("--aws-region needs boto3. Install it with: pip install 'semfeat-os[aws]'") from None
+    try:
+        credentials = boto3.Session(region_name=region).get_credentials()
+    except BotoCoreError as error:
+        raise ClusterError(f"AWS credentials cannot be loaded: {error}") from None
+    if credentials is None:
+        raise ClusterError("No AWS credentials were found. Set AWS_PROFILE, or run `aws configure`.")
+    # botocore renews temporary credentials when the signer reads them, which it does for every request.
+    sign = Urllib3AWSV4SignerAuth(credentials, region, service)
+
+    def sign_or_explain(method: str, url: str, body: bytes | None) -> dict[str, str]:
+        try:
+            return sign(method, url, body)
+        except Exception as error:  # Credential providers raise unrelated types, RuntimeError among them.
+            raise ClusterError(f"AWS credentials cannot be renewed: {error}") from None
+
+    return sign_or_explain

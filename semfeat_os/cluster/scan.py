@@ -1,14 +1,14 @@
-"""Reads every hit of a query."""
+"""Reads every hit of a query. opensearch-py's `scan` cannot go on after a lost scroll, nor notice a lost page."""
 
 from array import array
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 
-from semfeat_os.cluster.backoff import Backoff
 from semfeat_os.cluster.connection import Cluster
-from semfeat_os.cluster.refusals import PartialAnswer, RequestRefused
+from semfeat_os.cluster.failures import PartialAnswer, RequestRefused
 from semfeat_os.errors import ClusterError
 from semfeat_os.records import Json
+from semfeat_os.retries import Backoff
 
 KEEP_ALIVE = "30m"
 MAX_FRUITLESS_SCROLLS = 5

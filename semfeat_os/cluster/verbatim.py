@@ -4,14 +4,15 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
-from semfeat_os.cluster.backoff import Backoff
 from semfeat_os.cluster.connection import Cluster
-from semfeat_os.cluster.refusals import RequestRefused, root_cause
+from semfeat_os.cluster.failures import RequestRefused, root_cause
 from semfeat_os.cluster.scan import scan
 from semfeat_os.errors import ClusterError
 from semfeat_os.records import Json
+from semfeat_os.retries import Backoff, Passing, retried
 
 _DECODER = json.JSONDecoder()
 _FILLER = re.compile(r"[ \t\r\n,:]*")
@@ -57,28 +58,30 @@ def places(cluster: Cluster, index: str, query: Json, preference: str | None = N
 
 def read_verbatim(cluster: Cluster, wanted: Sequence[Place]) -> list[Verbatim | Unreadable]:
     """The records as they are now, whether or not they have been refreshed. Deleted ones are left out."""
-    body, backoff = {"docs": [place.target() for place in wanted]}, Backoff(cluster.patience)
-    while True:
-        try:
-            answer = cluster.request_raw("POST", "/_mget", body, {"preference": "_primary"}, patient=True)
-            documents = list(_documents(answer.decode(errors="surrogatepass")))
-        except (ValueError, RecursionError, RequestRefused) as error:
-            if isinstance(error, RequestRefused) and (error.status != 413 or len(wanted) == 1):
-                raise
-            if len(wanted) == 1:
-                return [Unreadable(wanted[0], "its `_source` is not plain JSON, perhaps because it has comments")]
-            half = len(wanted) // 2
-            return read_verbatim(cluster, wanted[:half]) + read_verbatim(cluster, wanted[half:])
-        if not (failed := next((document["error"] for document, _ in documents if "error" in document), None)):
-            return [
-                Verbatim(place, found["_version"], found["_seq_no"], found["_primary_term"], found["_source"], text)
-                for place, (found, text) in zip(wanted, documents, strict=True)
-                if found["found"]
-            ]
-        refused = ClusterError(f"Cannot read records at {cluster.url}: {root_cause(failed)}")
-        if not re.search("shard|node|engine|rejected|circuit", failed.get("type", "")):
-            raise refused
-        backoff.wait(refused)
+    try:
+        documents = retried(partial(_fetch, cluster, wanted), Backoff(cluster.patience))
+    except (ValueError, RecursionError, RequestRefused) as error:
+        if isinstance(error, RequestRefused) and (error.status != 413 or len(wanted) == 1):
+            raise
+        if len(wanted) == 1:
+            return [Unreadable(wanted[0], "its `_source` is not plain JSON, perhaps because it has comments")]
+        half = len(wanted) // 2
+        return read_verbatim(cluster, wanted[:half]) + read_verbatim(cluster, wanted[half:])
+    return [
+        Verbatim(place, found["_version"], found["_seq_no"], found["_primary_term"], found["_source"], text)
+        for place, (found, text) in zip(wanted, documents, strict=True)
+        if found["found"]
+    ]
+
+
+def _fetch(cluster: Cluster, wanted: Sequence[Place]) -> list[tuple[Json, str]]:
+    body = {"docs": [place.target() for place in wanted]}
+    answer = cluster.request_raw("POST", "/_mget", body, {"preference": "_primary"}, patient=True)
+    documents = list(_documents(answer.decode(errors="surrogatepass")))
+    if failed := next((document["error"] for document, _ in documents if "error" in document), None):
+        kind = Passing if re.search("shard|node|engine|rejected|circuit", failed.get("type", "")) else ClusterError
+        raise kind(f"Cannot read records at {cluster.url}: {root_cause(failed)}")
+    return documents
 
 
 def spliced(text: str, key: str, value: str | None) -> str:

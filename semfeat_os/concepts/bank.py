@@ -11,15 +11,50 @@ import orjson
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from semfeat_os.concepts.frame import Floats, Frame, unit
-from semfeat_os.concepts.lexicon import Lexicon
-from semfeat_os.encoders.quantization import quantize_rows
+from semfeat_os.arrays import Floats, quantize_rows, unit
+from semfeat_os.concepts.lexicon import Concept, Lexicon
 from semfeat_os.errors import FormatError
-from semfeat_os.vocabulary.entries import Concept
+
+_WHITENING_POWER = -0.25
+_VARIANCE_FLOOR = 0.05
 
 FORMAT = 1
 _MAGIC = b"semfeat-bank"
 _ARRAYS = ("integers", "scales", "biases", "lengths")
+
+
+@dataclass(frozen=True)
+class Frame:
+    image_mean: Floats
+    """(d,) The mean embedding of diverse photos."""
+    text_mean: Floats
+    """(d,) The mean embedding of the vocabulary."""
+    whitening: Floats
+    """(d, d) The vocabulary's covariance to the power -1/4, which plays down what many names have in common."""
+    colouring: Floats
+    """(d, d) The inverse of `whitening`."""
+    spread: Floats
+    """(1,) The deviation of a centred text's dot product with unrelated photos: the unit of a text's score."""
+
+    @classmethod
+    def fit(cls, texts: Floats, images: Floats) -> "Frame":
+        """From unit embeddings of the vocabulary (n, d) and of background photos (m, d)."""
+        text_mean, image_mean = texts.mean(axis=0), images.mean(axis=0)
+        centred = unit(texts - text_mean)
+        variances, axes = np.linalg.eigh(centred.T @ centred)
+        gains = (variances / variances.mean() + _VARIANCE_FLOOR) ** _WHITENING_POWER
+        spread = (centred[::10] @ (images - image_mean).T).std()
+        return cls(
+            image_mean, text_mean, (axes * gains) @ axes.T, (axes / gains) @ axes.T, np.array([spread], np.float32)
+        )
+
+    def place_images(self, embeddings: Floats) -> Floats:
+        """Unit, centred rows: what every concept model takes as its input."""
+        return unit(embeddings - self.image_mean)
+
+    def place_texts(self, embeddings: Floats) -> Floats:
+        """Centred and whitened rows, not normalised. Their directions are the texts' concept models."""
+        return (embeddings - self.text_mean) @ self.whitening
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +106,11 @@ class Bank:
         return Bank(self.model, self.frame, Lexicon(columns, self.lexicon.removed), *arrays)
 
     @cached_property
+    def learned(self) -> NDArray[np.bool_]:
+        """(n,) Which concepts were learned from photos. The others are known by their names, and so have a length."""
+        return self.lengths == 0
+
+    @cached_property
     def weights(self) -> Floats:
         """(n, d)"""
         return self.integers * self.scales
@@ -78,7 +118,7 @@ class Bank:
     @cached_property
     def directions(self) -> Floats:
         """(n, d) Unit rows, for comparing concepts with a query. A learned model's length is only its calibration."""
-        return self.weights if self.lengths.all() else np.where(self.lengths[:, None], self.weights, unit(self.weights))
+        return np.where(self.learned[:, None], unit(self.weights), self.weights) if self.learned.any() else self.weights
 
     def scores(self, embeddings: Floats) -> Floats:
         """(m, n) raw scores for (m, d) picture embeddings."""

@@ -8,11 +8,11 @@ from typing import Literal
 import numpy as np
 
 from semfeat_os.concepts.bank import Bank
-from semfeat_os.concepts.lexicon import Lexicon, plain
+from semfeat_os.concepts.lexicon import Concept, Lexicon, plain
+from semfeat_os.encoders.checkpoints import same_model
 from semfeat_os.errors import TrainingError
-from semfeat_os.knowledge.plurals import singular_forms
 from semfeat_os.knowledge.safety import is_primate_name
-from semfeat_os.vocabulary.entries import Concept
+from semfeat_os.knowledge.wordlists import singular_forms
 
 Origin = Literal["built-in", "added", "learned"]
 
@@ -37,7 +37,7 @@ def own_concept(name: str, synonyms: Sequence[str] = ()) -> Concept:
 
 
 def origin(bank: Bank, position: int) -> Origin:
-    if not bank.lengths[position]:
+    if bank.learned[position]:
         return "learned"
     return "added" if bank.lexicon.columns["kind"][position] == "own" else "built-in"
 
@@ -98,7 +98,7 @@ def without_concepts(bank: Bank, names: Collection[str]) -> Bank:
 
 
 def _check_fit(bank: Bank, new: Bank) -> None:
-    if new.model != bank.model:
+    if not same_model(new.model, bank.model):
         raise TrainingError(
             f"These concepts were made for the model {new.model}, and the index uses {bank.model}. "
             "Train or add them again for this index."

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from semfeat_os.arrays import Floats, top, unit
 from semfeat_os.concepts.bank import Bank
-from semfeat_os.concepts.frame import Floats, unit
 
 DEFAULT_K = 96
 WEIGHT_SCALE = 250
@@ -22,6 +22,8 @@ _ABSTAIN = 0.25
 _LABEL_SHARE = 0.2
 _PERSON_SHARE = 0.03
 _PRIMATE_SHARE = 0.4
+_PHRASE_PRIOR, _RARE_PRIOR, _RARE_TO_COMMON = 0.92, 0.85, (2, 4)
+_HUB_ZIPF = 3.5
 _HUB_NEIGHBOURS = 32
 _USUAL_HUBNESS = 2.0
 
@@ -48,11 +50,13 @@ class Extractor:
         self._k = k
         columns = bank.lexicon.columns
         zipf, phrases = np.array(columns["zipf"]), np.array(columns["kind"]) == "phrase"
-        self._learned = bank.lengths == 0
+        self._learned = bank.learned
         # Obscure names come in large families that would fill the top K, so common words get a head start.
-        self._priors = np.where(phrases, 0.92, 0.85 + 0.15 * np.clip((zipf - 2) / 2, 0, 1)).astype(np.float32)
+        self._priors = np.where(phrases, _PHRASE_PRIOR, np.interp(zipf, _RARE_TO_COMMON, (_RARE_PRIOR, 1))).astype(
+            np.float32
+        )
         self._priors[self._learned] = 1
-        self._common = bank.centred_texts(np.flatnonzero((phrases | (zipf > 3.5)) & ~self._learned))
+        self._common = bank.centred_texts(np.flatnonzero((phrases | (zipf > _HUB_ZIPF)) & ~self._learned))
         self._primates = np.array(columns["primate"], bool)
         self._most_learned = max(k // 2, k + 1 - int(np.count_nonzero(~self._learned)), 1)
         self._people = np.array(
@@ -120,12 +124,6 @@ class Extractor:
     def _voters(self, scores: Floats, ranked: NDArray[np.intp]) -> tuple[NDArray[np.intp], Floats]:
         voters = ranked[~self._learned[ranked]][:_VOTERS]
         return voters, vote_shares(scores[voters])
-
-
-def top(scores: Floats, count: int) -> NDArray[np.intp]:
-    """The positions of the `count` highest of (n,) scores, highest first."""
-    best = np.argpartition(scores, -count)[-count:] if count < len(scores) else np.arange(len(scores))
-    return best[np.argsort(-scores[best], kind="stable")]
 
 
 def sparse_weights(ranked: Floats, k: int) -> NDArray[np.int64]:

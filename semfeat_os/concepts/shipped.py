@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 
 from semfeat_os.concepts.bank import Bank, stated_identity
-from semfeat_os.encoders.presets import PRESETS
+from semfeat_os.encoders.checkpoints import PRESETS
 from semfeat_os.settings import PACKAGE_DATA
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import httpx
 
-from semfeat_os.cluster.credentials import tls_context
+from semfeat_os.cluster.connection import tls_context
+from semfeat_os.cluster.failures import root_cause
 from semfeat_os.cluster.options import ConnectionOptions
-from semfeat_os.cluster.refusals import root_cause
 from semfeat_os.dashboards.objects import to_ndjson
 from semfeat_os.errors import ClusterError, UsageError
 from semfeat_os.records import Json

@@ -6,24 +6,20 @@ import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from semfeat_os.arrays import unit
 from semfeat_os.encoders import towers
-from semfeat_os.encoders.checkpoints import Checkpoint
+from semfeat_os.encoders.checkpoints import GET_TORCH, PRESETS, Checkpoint, canonical_name, has_torch, require_torch
 from semfeat_os.encoders.engine import Runner, stored_graph, weight_limit
 from semfeat_os.encoders.preprocessing import Framing, Tokenizer
-from semfeat_os.encoders.presets import PRESETS, canonical_name
-from semfeat_os.errors import ModelError, PictureError
-from semfeat_os.pictures.decode import decode
+from semfeat_os.errors import ModelError
 from semfeat_os.records import Progress, no_progress
 from semfeat_os.settings import cores
-from semfeat_os.sources.files import FilePicture
-from semfeat_os.sources.options import SourceOptions
 
 CONVERSION = 1
 """Part of the cached graphs' names. Raise it when the towers or their calibration change."""
@@ -56,31 +52,21 @@ class Encoder:
     @property
     def device(self) -> str:
         """Where pictures are encoded. Text is always encoded on the CPU."""
-        return self._once("device", lambda: _choose_device(self._device))
+        return self._choice()[0]
 
     def encode_pixels(self, pixels: Sequence[NDArray[np.uint8]]) -> NDArray[np.float32]:
         """(n, d) from `framing.pixels`. For throughput: a call uses one core, so call it from `threads` threads."""
         preset = PRESETS.get(self.checkpoint.name)
         batch = _ACCELERATOR_BATCH if self.device != "cpu" else preset.batch if preset else 4
-        runner = self._once("many pictures", lambda: self._image_runner(batch, self.threads))
+        runner = self._once("many pictures", lambda: self._batch_runner(batch))
         padded = [*pixels, *[pixels[-1]] * (-len(pixels) % batch)]
         rows = [runner(np.stack(padded[start : start + batch]))[0] for start in range(0, len(padded), batch)]
-        return _unit(np.concatenate(rows)[: len(pixels)])
+        return unit(np.concatenate(rows)[: len(pixels)])
 
     def encode_image(self, image: Image.Image) -> NDArray[np.float32]:
         """(d,) for one RGB picture. For latency: a call uses every core."""
         runner = self._once("one picture", lambda: self._image_runner(1, 1))
-        return _unit(runner(np.stack([self.framing.pixels(image)]))[0])[0]
-
-    def encode_picture(self, picture: bytes | str | Path) -> NDArray[np.float32]:
-        """`encode_image` for a file or its bytes."""
-        try:
-            data = (
-                picture if isinstance(picture, bytes) else FilePicture(str(picture), SourceOptions().max_bytes).read()
-            )
-            return self.encode_image(decode(data, self.framing.side))
-        except PictureError as error:
-            raise PictureError(f"{'The picture' if isinstance(picture, bytes) else picture}: {error}.") from error
+        return unit(runner(np.stack([self.framing.pixels(image)]))[0])[0]
 
     def encode_texts(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """(n, d). Text past the model's context is ignored."""
@@ -94,7 +80,7 @@ class Encoder:
             rows = [runner(batch, towers.token_rows(self.checkpoint, batch))[0] for batch in batches]
         else:
             rows = [runner(batch)[0] for batch in batches]
-        return _unit(np.concatenate(rows))
+        return unit(np.concatenate(rows))
 
     def _once(self, name: str, load: Callable[[], Any]) -> Any:
         if name not in self._loaded:
@@ -102,6 +88,14 @@ class Encoder:
                 if name not in self._loaded:
                     self._loaded[name] = load()
         return self._loaded[name]
+
+    def _choice(self) -> tuple[str, str | None]:
+        return self._once("device", lambda: _choose_device(self._device))
+
+    def _batch_runner(self, batch: int) -> Callable[..., list[NDArray[np.float32]]]:
+        if reason := self._choice()[1]:
+            self._progress(f"Using the CPU, since {reason}", 0, None)
+        return self._image_runner(batch, self.threads)
 
     def _image_runner(self, batch: int, streams: int) -> Callable[..., list[NDArray[np.float32]]]:
         if self.device != "cpu":
@@ -123,27 +117,28 @@ class Encoder:
             self._progress(f"Converting the model {self.checkpoint.name} for this CPU (once)", 0, None)
             if self.checkpoint.name in PRESETS:
                 return build(towers)
-            from semfeat_os.encoders import tracing
+            require_torch(f"The model {self.checkpoint.name}")
+            from semfeat_os.encoders import torch_towers
 
-            return build(tracing)
+            return build(torch_towers)
 
         return stored_graph(self.checkpoint.converted / f"{name}-v{CONVERSION}.xml", convert)
 
 
-def _choose_device(wanted: str) -> str:
+def _choose_device(wanted: str) -> tuple[str, str | None]:
+    """The device, and why it is the CPU if the machine seems to have a GPU."""
     # Asking torch takes seconds, so it is asked only where an accelerator is plausible.
     plausible = shutil.which("nvidia-smi") or (sys.platform == "darwin" and platform.machine() == "arm64")
     if wanted == "cpu" or (wanted == "auto" and not plausible):
-        return "cpu"
+        return "cpu", None
+    if wanted == "auto" and not has_torch():
+        return "cpu", f"a GPU needs PyTorch. {GET_TORCH}"
+    require_torch(f"The device {wanted}")
     from semfeat_os.encoders.torch_towers import accelerators
 
     usable = accelerators()
     if wanted == "auto":
-        return [*usable, "cpu"][0]
+        return (usable[0], None) if usable else ("cpu", "PyTorch finds no GPU that it can use. Check the driver.")
     if wanted.partition(":")[0] not in usable:
         raise ModelError(f"The device {wanted!r} is not available here. Choose from: {', '.join([*usable, 'cpu'])}.")
-    return wanted
-
-
-def _unit(rows: NDArray[np.float32]) -> NDArray[np.float32]:
-    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+    return wanted, None

@@ -1,7 +1,6 @@
 """OpenVINO, imported without its telemetry, and compiled models that any thread may call."""
 
 import sys
-import tempfile
 import threading
 from collections.abc import Callable
 from functools import cache
@@ -12,7 +11,7 @@ import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
 
-from semfeat_os.settings import cores
+from semfeat_os.settings import cores, drafted
 
 # Importing openvino sends a usage event, unless its telemetry package cannot be imported: then it takes its own stub.
 sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
@@ -62,10 +61,8 @@ def stored_graph(path: Path, build: Callable[[], Any]) -> Any:
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_suffix(".lock")):
             if not path.exists():
-                with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-                    ov.save_model(build(), Path(scratch, path.name), compress_to_fp16=False)
-                    for part in (path.with_suffix(".bin"), path):
-                        Path(scratch, part.name).replace(part)
+                with drafted(path) as draft:
+                    ov.save_model(build(), draft, compress_to_fp16=False)
     return _core().read_model(path)
 
 

@@ -1,16 +1,57 @@
-"""Transformer layers as OpenVINO nodes, made straight from an open_clip checkpoint's arrays."""
+"""Transformer layers as OpenVINO nodes, in floating point or int8, made straight from a checkpoint's arrays."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from semfeat_os.arrays import Floats, quantize_rows
 from semfeat_os.encoders.engine import op
-from semfeat_os.encoders.quantization import Floats, massive_channels, quantize_layer, quantize_rows
+
+_MARGIN = 1.1
+_WIDENED_QUANTILE = 0.95
+_WIDENING = 0.8
 
 Node = Any
 HEAD_WIDTH = 64
+
+
+@dataclass(frozen=True)
+class StaticLayer:
+    """y = (weights * scales) @ q + bias, where q in 0..255 counts steps from `low` to `high`, channel by channel."""
+
+    low: Floats
+    high: Floats
+    weights: NDArray[np.int8]
+    scales: Floats
+    bias: Floats
+
+
+def quantize_layer(weights: Floats, bias: Floats, ranges: Floats, limit: int) -> StaticLayer:
+    """Quantises y = weights @ x + bias, given each input channel's observed (minimum, maximum, mean) as (3, d).
+
+    Each channel has its own step, which is folded into the weights, as in SmoothQuant (Xiao and others, 2023).
+    Clipping costs far more than rounding, so channels that matter little to the output get room to spare.
+    """
+    low, high, mean = ranges
+    low, high = mean + (low - mean) * _MARGIN, mean + (high - mean) * _MARGIN
+    span = np.maximum(high - low, 1e-3)
+    influence = span * np.sqrt(np.square(weights).mean(axis=0)) + 1e-9
+    wide = span * np.maximum(1, np.quantile(influence, _WIDENED_QUANTILE) / influence) ** _WIDENING
+    step = (np.minimum(wide, 1000 * span) / 255).astype(np.float32)
+    # The spare room goes where the tails are. Zero stays exact, because most outputs of a GELU are nearly zero.
+    low = np.floor((low - (255 * step - span) * (mean - low) / span) / step) * step
+    integers, scales = quantize_rows(weights * step, limit)
+    # The bias absorbs the weights' rounding error at the mean input.
+    corrected = bias + weights @ mean - scales[:, 0] * (integers.astype(np.float32) @ ((mean - low) / step))
+    return StaticLayer(low, low + 255 * step, integers, scales, corrected)
+
+
+def massive_channels(ranges: Floats) -> NDArray[np.intp]:
+    """The few neurons whose outputs are so large that they would use up their layer's whole int8 range."""
+    return np.flatnonzero(ranges[1] > 3 * np.quantile(ranges[1], 0.99))
 
 
 def floats(values: Any) -> Node:
@@ -107,7 +148,15 @@ class StaticInt8Layers(Layers):
         layer = quantize_layer(weights, bias, self.ranges[name], self.limit)
         low, high = floats(layer.low[None, None]), floats(layer.high[None, None])
         steps = op.fake_quantize(x, low, high, floats(0), floats(255), 256)
-        return op.add(op.matmul(steps, int8_constant(layer.weights, layer.scales), False, True), floats(layer.bias))
+        if self.limit == 127:
+            return op.add(op.matmul(steps, int8_constant(layer.weights, layer.scales), False, True), floats(layer.bias))
+        # Without VNNI, OpenVINO's int8 product runs at the rate of floats, and its 1 x 1 convolution twice as fast.
+        kernel = int8_constant(layer.weights[..., None, None], layer.scales[..., None, None])
+        planes = op.transpose(op.unsqueeze(steps, ints(1)), ints(0, 3, 1, 2))
+        planes = op.add(
+            op.convolution(planes, kernel, [1, 1], [0, 0], [0, 0], [1, 1]), floats(layer.bias[:, None, None])
+        )
+        return op.squeeze(op.transpose(planes, ints(0, 2, 3, 1)), ints(1))
 
     def mlp(self, x: Node, name: str, outer: Floats, bias: Floats) -> Node:
         massive = massive_channels(self.ranges[f"{name}.fc2"])

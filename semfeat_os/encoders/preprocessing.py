@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from semfeat_os.encoders.checkpoints import Checkpoint
+from semfeat_os.encoders.checkpoints import Checkpoint, require_torch
 from semfeat_os.errors import ModelError
 
 _OPENAI_MEAN = (0.48145466, 0.4578275, 0.40821073)
@@ -84,6 +84,8 @@ class Tokenizer:
                 ).ids[0]
         elif "hf_tokenizer_name" in config:
             raise ModelError(f"The model {checkpoint.name} needs the tokenizer.json of {config['hf_tokenizer_name']}.")
+        else:
+            require_torch(f"Without its tokenizer.json, the model {checkpoint.name}")
 
     def __call__(self, texts: Sequence[str]) -> NDArray[np.int64]:
         if self._fast is None:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
 
+from semfeat_os.arrays import Floats
 from semfeat_os.encoders.checkpoints import Checkpoint
 from semfeat_os.encoders.engine import op, ov, weight_limit
 from semfeat_os.encoders.layers import (
@@ -22,7 +23,6 @@ from semfeat_os.encoders.layers import (
     ints,
 )
 from semfeat_os.encoders.preprocessing import Framing
-from semfeat_os.encoders.quantization import Floats
 from semfeat_os.settings import PACKAGE_DATA
 
 _BLOCKS = 12

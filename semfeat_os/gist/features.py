@@ -2,18 +2,20 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
 import rustworkx
 from numpy.typing import NDArray
 
+from semfeat_os.concepts.lexicon import plain
+from semfeat_os.concepts.words import FUNCTION_WORDS
 from semfeat_os.gist.anchors import bare
 from semfeat_os.gist.graph import QueryGraph
 from semfeat_os.gist.paths import Link, Paths
-from semfeat_os.gist.texts import WordShares, text_fit, word_shares
 from semfeat_os.knowledge.base import KnowledgeBase
+from semfeat_os.knowledge.wordlists import singular_forms
 
 FEATURES = (
     "picture seed",
@@ -37,6 +39,11 @@ CONFIDENCE = FEATURES.index("confidence")
 _RELATEDNESS = slice(FEATURES.index("maximum relatedness"), FEATURES.index("summed relatedness") + 1)
 _FAINT = 1e-4
 """Relatedness spans many powers of ten, so it counts by its logarithm above this."""
+
+WordShares = Mapping[str, float]
+"""Each word's share of a text. They add up to 1."""
+
+_BACKGROUND = 1e-3
 
 
 class Features:
@@ -99,3 +106,24 @@ def centralities(graph: QueryGraph) -> dict[int, tuple[float, float]]:
     # In parallel, its sums would come out in any order.
     betweenness = rustworkx.digraph_betweenness_centrality(network, parallel_threshold=1 << 30)
     return dict(zip(at, zip(pagerank.values(), betweenness.values(), strict=True), strict=True))
+
+
+def word_shares(texts: Iterable[str]) -> WordShares:
+    words = (word for word in plain(" ".join(texts)).split() if word not in FUNCTION_WORDS)
+    counts = Counter((singular_forms(word) or [word])[0] if word.endswith("s") else word for word in words)
+    total = counts.total()
+    return {word: count / total for word, count in counts.items()}
+
+
+def text_fit(query: WordShares, text: WordShares) -> tuple[float, float]:
+    """Query likelihood and Jensen-Shannon divergence, both from the shared words alone.
+
+    The first is the log likelihood of a query word, half smoothed with a flat background, over that of the background
+    alone (Zhai and Lafferty, 2001). The second is in bits: 0 for equal shares, and 1 with no word in common.
+    """
+    likelihood, divergence = 0.0, 1.0
+    for word in sorted(query.keys() & text.keys()):
+        p, q = query[word], text[word]
+        likelihood += p * math.log1p(q / _BACKGROUND)
+        divergence += (p * math.log2(p / (p + q)) + q * math.log2(q / (p + q))) / 2
+    return likelihood, divergence

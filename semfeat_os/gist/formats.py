@@ -13,8 +13,6 @@ from semfeat_os.records import Json
 from semfeat_os.settings import PACKAGE_DATA
 
 FORMAT = 1
-METHOD = 1
-"""Raised whenever the same inputs come to give another gist, so that existing records count as stale."""
 SHIPPED_RANKER = PACKAGE_DATA / "gist-ranker.json"
 
 T = TypeVar("T")
@@ -44,4 +42,4 @@ def gist_version(knowledge: str | None, ranker: str | None) -> tuple[object, ...
     if knowledge is None:
         return ()
     base = shipped_wordnet().identity if knowledge == WORDNET else knowledge
-    return METHOD, base, ranker or identity(SHIPPED_RANKER.read_bytes())
+    return base, ranker or identity(SHIPPED_RANKER.read_bytes())

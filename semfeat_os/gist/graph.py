@@ -1,18 +1,20 @@
-"""The intermediate graph: the seeds, the shortest paths between them, and their near ancestors."""
+"""The intermediate graph: the seeds, their clusters, the shortest paths between them, and their near ancestors."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import pairwise
 
 from semfeat_os.gist.anchors import Anchors
-from semfeat_os.gist.clusters import louvain
-from semfeat_os.gist.linking import Seed
 from semfeat_os.gist.paths import Paths
+from semfeat_os.gist.seeds import Seed
 from semfeat_os.knowledge.store import WORDNET
 from semfeat_os.knowledge.wordlists import Entry, read_sections
 
 _NOT_NOUNS = ("action", "attribute", "style")
+
+WeightedEdge = tuple[int, int, float]
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,3 +73,42 @@ class GraphBuilder:
 @cache
 def _exceptions() -> set[str]:
     return {Entry.parse(text).name for text in read_sections("wordlists/selection")["not broader"]}
+
+
+def louvain(count: int, edges: Sequence[WeightedEdge]) -> list[int]:
+    """The cluster of each node below `count`, numbered by first appearance. Edges have no direction."""
+    clusters = _moved(count, edges)
+    found = max(clusters, default=-1) + 1
+    if found == count:
+        return clusters
+    merged = louvain(found, [(clusters[one], clusters[other], weight) for one, other, weight in edges])
+    return [merged[cluster] for cluster in clusters]
+
+
+def _moved(count: int, edges: Sequence[WeightedEdge]) -> list[int]:
+    """Moves each node to the neighbouring cluster that gains the most modularity, until none moves."""
+    neighbours: defaultdict[int, list[tuple[int, float]]] = defaultdict(list)
+    degrees = [0.0] * count
+    for one, other, weight in edges:
+        degrees[one] += weight
+        degrees[other] += weight
+        if one != other:
+            neighbours[one].append((other, weight))
+            neighbours[other].append((one, weight))
+    total, totals, clusters = sum(degrees), degrees.copy(), list(range(count))
+    moving = True
+    while moving:
+        moving = False
+        for node, around in neighbours.items():
+            own, degree = clusters[node], degrees[node]
+            totals[own] -= degree
+            # Staying gets a head start, so that rounding cannot move a node to and fro for ever.
+            gains = {own: degree * (1e-9 - totals[own] / total)}
+            for other, weight in around:
+                cluster = clusters[other]
+                gains[cluster] = gains.get(cluster, -degree * totals[cluster] / total) + weight
+            best = clusters[node] = max(gains, key=gains.__getitem__)
+            totals[best] += degree
+            moving |= best != own
+    numbers: dict[int, int] = {}
+    return [numbers.setdefault(cluster, len(numbers)) for cluster in clusters]

@@ -10,9 +10,9 @@ from semfeat_os.concepts.semfeat import WEIGHT_SCALE, Semfeat
 from semfeat_os.gist.anchors import Anchors, bare
 from semfeat_os.gist.features import Features
 from semfeat_os.gist.graph import GraphBuilder, QueryGraph
-from semfeat_os.gist.linking import Linker
 from semfeat_os.gist.paths import Paths
 from semfeat_os.gist.ranker import Ranker
+from semfeat_os.gist.seeds import Linker
 
 KEPT = 10
 """The paper's number of gist concepts. Each seed from the text adds room for three more, up to `MOST_KEPT`."""

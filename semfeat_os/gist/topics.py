@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from semfeat_os.concepts.frame import Floats
+from semfeat_os.arrays import Floats
 from semfeat_os.errors import NotFoundError
 from semfeat_os.gist.formats import decode, encode
 

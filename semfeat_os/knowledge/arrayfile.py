@@ -1,16 +1,20 @@
-"""The file that holds a knowledge base: named one-dimensional arrays, then a JSON table of them, then its length."""
+"""The file that holds a knowledge base: named one-dimensional arrays, then a JSON table of them, then its length.
+
+An Arrow file holds columns of one length, and importing pyarrow would cost a word search more than its whole query.
+"""
 
 import hashlib
 import json
 import mmap
 import zlib
-from collections.abc import Mapping
+from array import array
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from semfeat_os.errors import FormatError, NotFoundError
+from semfeat_os.settings import drafted
 
 VERSION = 1
 _MAGIC = b"semfeat-kb"
@@ -59,22 +63,53 @@ def write_arrays(path: Path, source: str, arrays: Mapping[str, np.ndarray], *, c
     """Replaces `path` in one step, so that readers see the old file or the new one."""
     identity = hashlib.sha256(source.encode())
     places = {}
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".writing-", dir=path.parent) as folder:
-        draft = Path(folder) / path.name
-        with draft.open("wb") as file:
-            file.write(_MAGIC)
-            for name, array in arrays.items():
-                identity.update(f"{name} {array.dtype.str} {len(array)}".encode())
-                identity.update(array.data)
-                file.write(bytes(-file.tell() % _ALIGNMENT))
-                places[name] = (array.dtype.str, file.tell(), file.write(_deflate(array) if compress else array.data))
-            about = {"version": VERSION, "source": source, "identity": identity.hexdigest()[:16]}
-            length = file.write(json.dumps(about | {"compressed": compress, "arrays": places}).encode())
-            file.write(length.to_bytes(_LENGTH_BYTES, "little"))
-        draft.replace(path)
+    with drafted(path) as draft, draft.open("wb") as file:
+        file.write(_MAGIC)
+        for name, values in arrays.items():
+            identity.update(f"{name} {values.dtype.str} {len(values)}".encode())
+            identity.update(values.data)
+            file.write(bytes(-file.tell() % _ALIGNMENT))
+            places[name] = (values.dtype.str, file.tell(), file.write(_deflate(values) if compress else values.data))
+        about = {"version": VERSION, "source": source, "identity": identity.hexdigest()[:16]}
+        length = file.write(json.dumps(about | {"compressed": compress, "arrays": places}).encode())
+        file.write(length.to_bytes(_LENGTH_BYTES, "little"))
 
 
 def _deflate(array: np.ndarray) -> bytes:
     # The high bytes of neighbouring numbers are alike, so they compress far better side by side.
     return zlib.compress(array.view(np.uint8).reshape(-1, array.itemsize).T.tobytes(), 9)
+
+
+class Strings:
+    """String `i` is the UTF-8 text of `data[offsets[i]:offsets[i + 1]]`."""
+
+    def __init__(self, data: np.ndarray, offsets: np.ndarray) -> None:
+        self.data, self.offsets = data, offsets
+        # Indexing a memoryview is several times as fast as indexing an array.
+        self._data, self._offsets = data.data, offsets.data
+
+    def __len__(self) -> int:
+        return len(self._offsets) - 1
+
+    def __getitem__(self, index: int) -> str:
+        return str(self._data[self._offsets[index] : self._offsets[index + 1]], "utf-8")
+
+    def __iter__(self) -> Iterator[str]:
+        return map(self.__getitem__, range(len(self)))
+
+
+class StringsBuilder:
+    def __init__(self) -> None:
+        self._data = bytearray()
+        self._offsets = array("q", [0])
+
+    def __len__(self) -> int:
+        return len(self._offsets) - 1
+
+    def append(self, text: str) -> None:
+        self._data += text.encode()
+        self._offsets.append(len(self._data))
+
+    def build(self) -> Strings:
+        """Shares the builder's memory, so nothing more can be appended."""
+        return Strings(np.frombuffer(self._data, np.uint8), np.frombuffer(self._offsets, np.int64))

@@ -7,11 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from semfeat_os.knowledge.arrayfile import ArrayFile
-from semfeat_os.knowledge.graph import IS_A, Edge, Edges
-from semfeat_os.knowledge.nodes import LEMMA_SEPARATOR, Flag, key_hash, lookup_key
-from semfeat_os.knowledge.plurals import singular_forms
-from semfeat_os.knowledge.strings import Strings
+from semfeat_os.knowledge.arrayfile import ArrayFile, Strings
+from semfeat_os.knowledge.graph import IS_A, LEMMA_SEPARATOR, Edge, Edges, Flag, key_hash, lookup_key
+from semfeat_os.knowledge.wordlists import singular_forms
 from semfeat_os.settings import PACKAGE_DATA
 
 WORDNET_PACK = PACKAGE_DATA / "wordnet.kb"

@@ -6,12 +6,9 @@ A concept must pass twice: its sense (`unsafe_synsets`, `is_sensitive_category`)
 import re
 from functools import cache
 
-from semfeat_os.knowledge.plurals import plural_form
-from semfeat_os.knowledge.wordlists import Entry, read_sections
-from semfeat_os.knowledge.wordnet_files import WordNet
+from semfeat_os.knowledge.wordlists import Entry, plural_form, read_sections
 
 _LONGEST_RULE = 3
-_OFFENSIVE_GLOSS = re.compile(r"\b(offensive (term|name|word|slang)|obscene|vulgar slang|derogatory|disparaging|slur)")
 
 
 def is_clean_name(name: str) -> bool:
@@ -43,45 +40,19 @@ def allowed_people() -> dict[str, Entry]:
     return {entry.name: entry for entry in entries}
 
 
-def person_synset(wordnet: WordNet, entry: Entry) -> str | None:
-    """The sense of an allowed person's name: the one that the list gives, or the first that is a person or group."""
-    if entry.sense:
-        return None if entry.sense == "-" else wordnet.find(entry.sense)
-    senses = wordnet.senses.get(entry.name, [])
-    return next((sense for sense in senses if wordnet.synsets[sense].domain in ("person", "group", "tops")), None)
-
-
-def unsafe_synsets(wordnet: WordNet) -> set[str]:
-    """Every person off the allow-list, every kind of a blocked sense, and every sense defined as offensive."""
-    usages = {wordnet.find(usage) for usage in ("disparagement/1", "ethnic slur", "obscenity/2")}
-    blocked = wordnet.kinds_of(_rules()["senses"]) | {
-        synset.id
-        for synset in wordnet.synsets.values()
-        if synset.domain == "person"
-        or not usages.isdisjoint(synset.pointers.get(";u", ()))
-        or _OFFENSIVE_GLOSS.search(synset.gloss)
-    }
-    return blocked - {person_synset(wordnet, entry) for entry in allowed_people().values()}
-
-
-def primate_synsets(wordnet: WordNet) -> set[str]:
-    """Apes, monkeys and their kin, without humans."""
-    return wordnet.kinds_of(["primate/animal"]) - wordnet.kinds_of(["homo/hominid"])
-
-
 @cache
-def _rules() -> dict[str, list[str]]:
+def rules() -> dict[str, list[str]]:
     return read_sections("safety/rules")
 
 
 @cache
 def _fragments(section: str) -> re.Pattern[str]:
-    return re.compile("|".join(map(re.escape, _rules()[section])))
+    return re.compile("|".join(map(re.escape, rules()[section])))
 
 
 @cache
 def _with_plurals(section: str) -> frozenset[str]:
-    phrases = (" ".join(_words(phrase)) for phrase in _rules()[section])
+    phrases = (" ".join(_words(phrase)) for phrase in rules()[section])
     return frozenset(form for phrase in phrases for form in (phrase, plural_form(phrase)))
 
 

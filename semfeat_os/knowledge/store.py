@@ -2,12 +2,11 @@
 
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from semfeat_os.errors import NotFoundError
 from semfeat_os.knowledge.base import KnowledgeBase
 from semfeat_os.records import Progress, no_progress
-from semfeat_os.settings import data_dir
+from semfeat_os.settings import data_dir, drafted
 
 WORDNET = "wordnet"
 
@@ -42,11 +41,9 @@ def import_knowledge(dumps: str | Path, progress: Progress = no_progress) -> str
     """Imports a folder of Wikipedia dumps. The name that it returns follows from their content alone."""
     from semfeat_os.knowledge.wikipedia import import_wikipedia
 
-    _folder().mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".importing-", dir=_folder()) as scratch:
-        draft = Path(scratch) / "draft.kb"
+    with drafted(_folder() / "unnamed") as draft:
         name = f"wikipedia-{import_wikipedia(Path(dumps), draft, progress).identity}"
-        draft.replace(_folder() / f"{name}.kb")
+        draft.rename(draft.with_name(f"{name}.kb"))
     return name
 
 

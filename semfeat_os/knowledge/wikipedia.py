@@ -8,8 +8,7 @@ import numpy as np
 
 from semfeat_os.errors import SourceError
 from semfeat_os.knowledge.base import KnowledgeBase
-from semfeat_os.knowledge.graph import Edge, Edges
-from semfeat_os.knowledge.nodes import Lemma, Node, feature_name, node_flags
+from semfeat_os.knowledge.graph import Edge, Edges, Lemma, Node, feature_name, node_flags
 from semfeat_os.knowledge.safety import allowed_people, is_clean_name, is_primate_name, is_sensitive_category
 from semfeat_os.knowledge.wikipedia_tables import Dumps, Tables, read_tables
 from semfeat_os.knowledge.wordlists import read_sections

@@ -12,8 +12,8 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 
 from semfeat_os.errors import SourceError
+from semfeat_os.knowledge.arrayfile import Strings, StringsBuilder
 from semfeat_os.knowledge.sqldump import damaged, open_dump, read_columns, read_rows
-from semfeat_os.knowledge.strings import Strings, StringsBuilder
 from semfeat_os.records import Progress
 
 Join = Callable[[np.ndarray], np.ndarray]

@@ -8,10 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute
 
-from semfeat_os.knowledge.arrayfile import write_arrays
-from semfeat_os.knowledge.graph import Edges, clustering_coefficients
-from semfeat_os.knowledge.nodes import LEMMA_SEPARATOR, Node, key_hash, lookup_key
-from semfeat_os.knowledge.strings import Strings, StringsBuilder
+from semfeat_os.knowledge.arrayfile import Strings, StringsBuilder, write_arrays
+from semfeat_os.knowledge.graph import LEMMA_SEPARATOR, Edges, Node, clustering_coefficients, key_hash, lookup_key
 
 
 def write_knowledge_base(

@@ -1,13 +1,18 @@
-"""Turns an encoded picture into upright RGB pixels, at no more resolution than its user needs."""
+"""Turns an encoded picture into upright 8-bit RGB, at no more resolution than its user needs."""
 
+import ctypes
+import io
 import threading
-from contextlib import nullcontext
+import warnings
+from contextlib import nullcontext, suppress
+from functools import cache, lru_cache
+from pathlib import Path
 
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from semfeat_os.errors import PictureError
-from semfeat_os.pictures.colours import averageable, to_rgb
-from semfeat_os.pictures.formats import open_picture
+from semfeat_os.sources.files import FilePicture
+from semfeat_os.sources.options import SourceOptions
 
 GIANT_PIXELS = 64_000_000
 _one_giant = threading.Lock()
@@ -21,6 +26,12 @@ _UPRIGHT = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+
+_WHITE_LEVELS = (1, 2**8 - 1, 2**10 - 1, 2**12 - 1, 2**14 - 1, 2**16 - 1)
+
+MAX_PIXELS = 500_000_000
+# Pillow knows many more, and hands some (EPS) to outside programs. JPEG includes MPO.
+_FORMATS = ("JPEG", "PNG", "GIF", "BMP", "WEBP", "TIFF", "AVIF")
 
 
 def decode(data: bytes, min_side: int) -> Image.Image:
@@ -46,9 +57,111 @@ def decode(data: bytes, min_side: int) -> Image.Image:
     return image
 
 
+def open_example(picture: bytes | str | Path, min_side: int) -> tuple[bytes, Image.Image]:
+    """The bytes and pixels of the one picture that a search or a description is about. An error names it."""
+    try:
+        data = picture if isinstance(picture, bytes) else FilePicture(str(picture), SourceOptions().max_bytes).read()
+        return data, decode(data, min_side)
+    except PictureError as error:
+        raise PictureError(f"{'The picture' if isinstance(picture, bytes) else picture}: {error}.") from error
+
+
 def _turn(image: Image.Image) -> Image.Transpose | None:
     # `ImageOps.exif_transpose` would turn the full-size pixels, and fails when it writes damaged EXIF back.
     try:
         return _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
     except Exception:
         return None
+
+
+def averageable(image: Image.Image) -> Image.Image:
+    """The picture in a mode whose neighbouring pixels can be averaged, which palettes and colour keys cannot."""
+    if image.mode.startswith("I"):
+        return image.convert("F")
+    if image.has_transparency_data and image.mode != "RGBA":
+        return image.convert("RGBA")
+    if image.mode == "1":
+        return image.convert("L")
+    return image.convert("RGB") if image.mode in ("P", "LAB") else image
+
+
+def to_rgb(image: Image.Image, profile: bytes | None) -> Image.Image:
+    """RGB from any `averageable` mode, with transparency on white."""
+    if image.mode == "RGBA":
+        white = Image.new("RGB", image.size, "white")
+        white.paste(image, mask=image)
+        return white
+    if image.mode == "CMYK" and profile and (transform := _from_cmyk(profile)):
+        return transform.apply(image)
+    if image.mode == "F":
+        image = _eight_bits(image)
+    return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def _eight_bits(image: Image.Image) -> Image.Image:
+    """Scales by the smallest usual depth that holds the values: sensors store 10 or 12 bits in 16, and editors 0..1."""
+    import numpy as np
+
+    values = np.nan_to_num(np.asarray(image, dtype=np.float64), posinf=0, neginf=0)
+    values -= min(values.min(), 0)
+    peak = values.max()
+    # Highlights in floating-point files overshoot 1 without the rest being dark.
+    white = 1 if np.median(values) <= 1 and peak < 16 else next((top for top in _WHITE_LEVELS if peak <= top), peak)
+    return Image.fromarray((values * (255 / white)).clip(0, 255).round().astype(np.uint8))
+
+
+@lru_cache(maxsize=8)
+def _from_cmyk(profile: bytes) -> ImageCms.ImageCmsTransform | None:
+    try:
+        return ImageCms.buildTransform(io.BytesIO(profile), ImageCms.createProfile("sRGB"), "CMYK", "RGB")
+    except ImageCms.PyCMSError:
+        return None
+
+
+def open_picture(data: bytes) -> Image.Image:
+    """The picture with its size and metadata known and its pixels not yet decoded."""
+    if not data:
+        raise PictureError("the file is empty")
+    _set_up_pillow()
+    too_large = f"the picture has more than the limit of {MAX_PIXELS // 10**6} megapixels"
+    try:
+        image = Image.open(io.BytesIO(data), formats=_candidates(data))
+    except UnidentifiedImageError:
+        raise PictureError(
+            "the file is not a JPEG, PNG, WebP, AVIF, HEIC, TIFF, GIF or BMP picture, or its header is damaged"
+        ) from None
+    except Image.DecompressionBombError:
+        raise PictureError(too_large) from None
+    except Exception as error:  # Each of Pillow's plugins raises its own kinds.
+        raise PictureError(f"the picture is damaged or truncated: {error}") from error
+    if image.width * image.height > MAX_PIXELS:
+        raise PictureError(too_large)
+    return image
+
+
+def _candidates(data: bytes) -> tuple[str, ...]:
+    if data[4:8] != b"ftyp":
+        return _FORMATS
+    _register_heif()
+    # The brand `mif1` starts both, and only the list of compatible brands tells them apart.
+    brands = data[8 : int.from_bytes(data[:4])]
+    return ("AVIF",) if b"avif" in brands or b"avis" in brands else ("HEIF",)
+
+
+@cache
+def _set_up_pillow() -> None:
+    # These settings exist only process-wide. Pillow refuses at twice its number, which is below real panoramas.
+    if Image.MAX_IMAGE_PIXELS is not None:
+        Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS // 2)
+    warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
+    warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+    # libtiff prints each error that Pillow then raises. Where it is linked statically, it cannot be reached.
+    with suppress(OSError, AttributeError):
+        ctypes.CDLL(Image.core.__file__).TIFFSetErrorHandler(None)
+
+
+@cache
+def _register_heif() -> None:
+    import pillow_heif
+
+    pillow_heif.register_heif_opener()

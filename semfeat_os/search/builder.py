@@ -9,7 +9,7 @@ from itertools import chain
 from semfeat_os.concepts.bank import Bank
 from semfeat_os.concepts.semfeat import WEIGHT_SCALE
 from semfeat_os.records import Json
-from semfeat_os.search.labels import LabelBonus
+from semfeat_os.search.boosts import Boosts, LabelBonus
 from semfeat_os.search.probes import Probe
 from semfeat_os.settings import templates_dir
 
@@ -18,9 +18,6 @@ SAME_COPIES = {"preference": "semfeat"}
 
 _NOT_SHOWN = ["semfeat.vector", "semfeat.words", "semfeat.label_words", "semfeat.stamp", "semfeat.flags"]
 _MAX_TERMS = 256
-
-Boosts = dict[str, float]
-"""A boost for each feature, by its field name below `semfeat`, such as "visual.dog"."""
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from semfeat_os.errors import UsageError
 from semfeat_os.records import Json, values_at
-from semfeat_os.schema.stored import StoredIndex
 from semfeat_os.search.builder import SAME_COPIES
 from semfeat_os.search.filters import exact_field, our_field
+from semfeat_os.store.index import StoredIndex
 
 FACET_SIZE = 30
 

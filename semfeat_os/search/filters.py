@@ -6,11 +6,10 @@ from collections.abc import Sequence
 
 from semfeat_os.concepts.lexicon import Lexicon
 from semfeat_os.errors import NotFoundError, UsageError
-from semfeat_os.knowledge.plurals import singular_forms
+from semfeat_os.knowledge.wordlists import singular_forms
 from semfeat_os.records import Json
-from semfeat_os.schema.keywords import has_keyword
-from semfeat_os.schema.stored import StoredIndex
-from semfeat_os.schema.taught import stored_topics
+from semfeat_os.store.index import StoredIndex, stored_topics
+from semfeat_os.store.keywords import has_keyword
 
 OUR_FIELDS = {"labels": "labels", "gist": "gist_labels", "topics": "topics"}
 _FILTER = re.compile(r"\s*([^=!<>]+?)\s*(!=|<=|>=|=|<|>)(.*)", re.DOTALL)

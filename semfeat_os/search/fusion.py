@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from semfeat_os.concepts.lexicon import plain
 from semfeat_os.concepts.words import FUNCTION_WORDS
 from semfeat_os.records import Json
-from semfeat_os.schema.stored import StoredIndex
 from semfeat_os.search.probes import ANSWER
+from semfeat_os.store.index import StoredIndex
 
 BM25_WEIGHT = 0.13
 EXACT = 100.0

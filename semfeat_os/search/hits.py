@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from semfeat_os.records import Json
-from semfeat_os.search.builder import Boosts, Plan
+from semfeat_os.search.boosts import Boosts
+from semfeat_os.search.builder import Plan
 from semfeat_os.search.fusion import ALL_WORDS, WORD
 
 

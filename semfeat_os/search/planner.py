@@ -2,32 +2,39 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from semfeat_os.arrays import Floats, top
 from semfeat_os.concepts.bank import Bank
-from semfeat_os.concepts.frame import Floats
 from semfeat_os.concepts.lexicon import Lexicon, prompt
+from semfeat_os.errors import NotFoundError
 from semfeat_os.knowledge.store import shipped_wordnet
-from semfeat_os.schema.stored import StoredIndex
+from semfeat_os.search.boosts import gist_boosts, label_bonus
 from semfeat_os.search.builder import Plan
-from semfeat_os.search.examples import neighbours, stored_embedding
 from semfeat_os.search.filters import filter_clauses, find_concept
 from semfeat_os.search.fusion import Words, is_code
-from semfeat_os.search.gist import gist_boosts
-from semfeat_os.search.labels import label_bonus
-from semfeat_os.search.learned import named_probe
-from semfeat_os.search.probes import Probe, example_probe, feedback_probes, name_probe, sentence_probe
+from semfeat_os.search.probes import Probe, example_probe, feedback_probes, name_probe, named_probe, sentence_probe
 from semfeat_os.search.query import Query
 from semfeat_os.search.topics import topic_boosts, topic_probes
+from semfeat_os.store.index import StoredIndex
+from semfeat_os.store.vectors import read_vectors
 
 if TYPE_CHECKING:
     from semfeat_os.encoders.encoder import Encoder
 
+
 _ARTICLE = re.compile(r"^(an?|the|some)\s+", re.IGNORECASE)
 _NAME_WORDS = 3
 _EXAMPLE_BESIDE_TEXT = 0.4
+
+_NEIGHBOURS = 8
+_CANDIDATES = 32
+_SCOUT_TERMS = 8
 
 
 def plan_query(stored: StoredIndex, query: Query, encoder: Callable[[], "Encoder"]) -> Plan:
@@ -90,9 +97,35 @@ def _text_probe(bank: Bank, text: str, encoder: Callable[[], "Encoder"]) -> Prob
 
 def _example_probes(stored: StoredIndex, query: Query, encoder: Callable[[], "Encoder"]) -> list[Probe]:
     embeddings: list[Floats] = [stored_embedding(stored, id_) for id_ in query.like]
-    embeddings += [encoder().encode_picture(picture) for picture in query.images]
+    embeddings += [_embedding(encoder(), picture) for picture in query.images]
     if query.text.strip() or query.concepts:
         return [example_probe(stored.bank, embedding).times(_EXAMPLE_BESIDE_TEXT) for embedding in embeddings]
     if len(embeddings) == 1 and query.rescore and (near := neighbours(stored, embeddings[0], query.like)) is not None:
         return feedback_probes(stored.bank, embeddings[0], near)
     return [example_probe(stored.bank, embedding) for embedding in embeddings]
+
+
+def stored_embedding(stored: StoredIndex, id_: str) -> Floats:
+    query = {"ids": {"values": [id_]}}
+    if found := next(read_vectors(stored, query, None, 1), None):
+        return found.embedding
+    if stored.cluster.search(stored.name, {"query": query, "_source": False})["hits"]["hits"]:
+        raise NotFoundError(f"The record {id_!r} has no concepts yet. Run `semfeat enrich` first.")
+    raise NotFoundError(f"There is no record {id_!r} in {stored.name!r}. Give an id as `search` prints it.")
+
+
+def neighbours(stored: StoredIndex, embedding: Floats, others_than: Sequence[str]) -> Floats | None:
+    """(m, d) embeddings of the nearest records that one short query finds."""
+    bank = stored.bank
+    refused = [{"ids": {"values": list(others_than)}}] if others_than else []
+    plan = Plan(bank, [example_probe(bank, embedding, count=_SCOUT_TERMS)], refused=refused)
+    if not (found := [each.embedding for each in read_vectors(stored, plan.query(), None, _CANDIDATES)]):
+        return None
+    near = np.stack(found)
+    return near[top(bank.frame.place_images(near) @ bank.frame.place_images(embedding), _NEIGHBOURS)]
+
+
+def _embedding(encoder: "Encoder", picture: bytes | str | Path) -> Floats:
+    from semfeat_os.pictures.decode import open_example
+
+    return encoder.encode_image(open_example(picture, encoder.framing.side)[1])

@@ -6,13 +6,13 @@ Every score is in one unit: the deviation of a text's match with unrelated photo
 import base64
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
+from semfeat_os.arrays import Floats, quantize_rows, top, unit
 from semfeat_os.concepts.bank import Bank
-from semfeat_os.concepts.frame import Floats, unit
-from semfeat_os.concepts.pursuit import pursue
-from semfeat_os.encoders.quantization import quantize_rows
+from semfeat_os.concepts.semfeat import LEARNED_LABEL
 from semfeat_os.records import Json
 
 ANSWER = 4.6
@@ -32,6 +32,16 @@ _EXAMPLE_SPARSE = 5.0
 _FEEDBACK = 0.55
 _COPY_COSINE = 0.6
 _COPY_SLOPE = 200.0
+
+_TYPICAL = 0.4
+"""About two in three of a group's photos score this. There is an answer if some record does."""
+_OWN = 0.3
+_NEIGHBOURS = 48
+_NEIGHBOUR = 0.03
+
+_POOL = 512
+_AT_A_TIME = 2
+_STEP = 0.22
 
 
 @dataclass(frozen=True)
@@ -118,3 +128,46 @@ def _picture_probe(bank: Bank, direction: Floats, count: int) -> Probe:
 
 def _scaled(terms: Mapping[str, float], factor: float) -> dict[str, float]:
     return {name: weight * factor for name, weight in terms.items()}
+
+
+@lru_cache(2048)
+def named_probe(bank: Bank, position: int) -> Probe:
+    """For a concept of either kind."""
+    return learned_probe(bank, position) if bank.learned[position] else concept_probe(bank, position)
+
+
+def learned_probe(bank: Bank, position: int) -> Probe:
+    """Nearly all of the score is the concept's model on the stored vector, which `concepts apply` does not change.
+
+    Its neighbours retrieve the records that do not have its term yet. A hit is kept from where it becomes a label.
+    """
+    names, weights = bank.lexicon.names, bank.weights[position]
+    likeness = bank.weights @ weights
+    likeness[position] = 0
+    if not bank.learned.all():
+        # Other learned concepts may be as new as this one.
+        likeness[bank.learned] = 0
+    near = [at for at in top(likeness, _NEIGHBOURS) if likeness[at] > 0]
+    terms = {names[at]: float(share) for at, share in zip(near, _NEIGHBOUR * unit(likeness[near]), strict=True)}
+    gain = (ANSWER - KEEP) / (_TYPICAL - LEARNED_LABEL)
+    bias = KEEP + gain * (float(bank.biases[position]) - LEARNED_LABEL)
+    return Probe(terms | {names[position]: _OWN}, weights * gain, cosine=True, bias=bias)
+
+
+def pursue(bank: Bank, direction: Floats, count: int) -> dict[str, float]:
+    """Up to `count` concepts with weights of length one, for a (d,) direction among the concept models.
+
+    The plain top of "a dog with a ball" is thirty kinds of dog. Here, as in matching pursuit, each pick takes part
+    of what it explains away from the rest, so that the ball gets its turn.
+    """
+    scores = bank.directions @ unit(direction)
+    pool = top(scores, _POOL)
+    models, left = bank.directions[pool], scores[pool]
+    weights = np.zeros(len(pool), np.float32)
+    for _ in range(count // _AT_A_TIME):
+        picks = top(np.where(weights > 0, 0, left), _AT_A_TIME)
+        picks = picks[(left[picks] > 0) & (weights[picks] == 0)]
+        weights[picks] = left[picks]
+        left = left - _STEP * (models @ (weights[picks] @ models[picks]))
+    weights = unit(weights)
+    return {bank.lexicon.names[pool[at]]: float(weights[at]) for at in top(weights, count) if weights[at] > 0}

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 from semfeat_os.errors import UsageError
 from semfeat_os.records import Json
-from semfeat_os.schema.stored import StoredIndex
 from semfeat_os.search.builder import SAME_COPIES, search_body
 from semfeat_os.search.facets import aggregate_facets, count_facets
 from semfeat_os.search.hits import Hit, Results, explain
 from semfeat_os.search.planner import plan_query
 from semfeat_os.search.probes import ANSWER, KEEP
 from semfeat_os.search.query import MAX_DEPTH, Query
+from semfeat_os.store.index import StoredIndex
 
 if TYPE_CHECKING:
     from semfeat_os.encoders.encoder import Encoder

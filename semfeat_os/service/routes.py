@@ -10,15 +10,15 @@ import orjson
 from fastapi import APIRouter, Depends, Form, Query, UploadFile
 from starlette.responses import Response
 
+from semfeat_os.annotation.settings import IndexSettings
 from semfeat_os.api.describing import Describer
 from semfeat_os.api.index import PictureIndex
 from semfeat_os.errors import SemfeatError
-from semfeat_os.schema.settings import IndexSettings
-from semfeat_os.service.facets import page_facets
-from semfeat_os.service.failures import failure
-from semfeat_os.service.guard import MAX_UPLOAD
+from semfeat_os.search.filters import OUR_FIELDS, exact_field, our_field
+from semfeat_os.service.gate import MAX_UPLOAD, failure
 from semfeat_os.service.parameters import Asked, Posted, only_a_form
 from semfeat_os.settings import cores
+from semfeat_os.store.index import StoredIndex
 
 InUrl = Annotated[Asked, Query()]
 InForm = Annotated[Posted, Form(media_type="multipart/form-data")]
@@ -96,3 +96,17 @@ class Endpoints:
 def _json(value: Any) -> Response:
     # FastAPI's own encoder walks every value in Python, which would cost more than the search.
     return Response(orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY), media_type="application/json")
+
+
+def page_facets(stored: StoredIndex, chosen: Sequence[str]) -> dict[str, str]:
+    """Each one's name in a query, by its title: ours, and then the `chosen` fields, or else `tags`."""
+    ours = {name: name if our_field(stored, name) else f"semfeat.{name}" for name in OUR_FIELDS}
+    theirs = [name for name in chosen or _tags(stored) if name not in ours.values()]
+    return ours | {f"your {name}" if name in ours else name: name for name in theirs}
+
+
+def _tags(stored: StoredIndex) -> list[str]:
+    if "type" not in (stored.field("tags") or {}):
+        return []
+    mapping = stored.field(exact_field(stored, "tags")) or {}
+    return ["tags"] if mapping["type"] == "keyword" and mapping.get("doc_values", True) else []

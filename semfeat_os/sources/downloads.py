@@ -1,16 +1,24 @@
-"""Fetches a URL within limits on time and size, with retries, and shows headers only to those meant to see them."""
+"""Fetches a URL within limits on time and size, never from a metadata service, and without leaking headers."""
 
 import hashlib
+import socket
+import ssl
 import time
-from collections.abc import Callable
-from contextlib import closing
-from typing import TypeVar
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from contextvars import ContextVar
+from functools import cache, partial
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from typing import Any, TypeVar
+from urllib.request import getproxies, proxy_bypass
 
+import httpcore
 import httpx
 
 from semfeat_os.errors import PictureError
-from semfeat_os.sources.connections import deadline, transport_for
+from semfeat_os.retries import Backoff, Passing, retried
 from semfeat_os.sources.files import check_size
+from semfeat_os.sources.ids import is_url
 from semfeat_os.sources.options import SourceOptions
 
 T = TypeVar("T")
@@ -19,6 +27,14 @@ FIRST_PAUSE = 0.25
 _MAX_REDIRECTS = 10
 _PASSING_STATUSES = (408, 425, 429, 500, 502, 503, 504)
 _HEADERS = {"User-Agent": "semfeat-os", "Accept": "image/*,*/*;q=0.5", "Accept-Encoding": "identity"}
+
+deadline: ContextVar[float] = ContextVar("deadline")
+"""The `time.monotonic()` at which this thread's download is given up."""
+
+_CONNECT_SECONDS = 10
+# The metadata services that are not link-local: Alibaba, Azure, Oracle, and AWS and Google over IPv6.
+_METADATA = tuple(map(ip_network, ("100.100.100.200", "168.63.129.16", "192.0.0.192", "fd00:ec2::/32", "fd20:ce::/32")))
+_CARRY_IPV4 = tuple(map(ip_network, ("::ffff:0:0/96", "64:ff9b::/96", "64:ff9b:1::/48", "::/96")))
 
 
 def download(url: str, options: SourceOptions) -> bytes:
@@ -56,34 +72,32 @@ def _body(response: httpx.Response, max_bytes: int) -> bytes:
 
 def _get(url: str, options: SourceOptions, extra: dict[str, str], consume: Callable[[httpx.Response], T]) -> T:
     deadline.set(time.monotonic() + options.timeout)
-    for attempt in range(options.retries + 1):
-        pause = FIRST_PAUSE * 2**attempt
-        try:
-            with closing(_follow(httpx.URL(url), options, extra)) as response:
-                if response.is_success:
-                    return consume(response)
-                cause = (
-                    f"the server answered {response.status_code} {httpx.codes.get_reason_phrase(response.status_code)}"
-                )
-                if response.status_code not in _PASSING_STATUSES:
-                    break
-                if (asked := response.headers.get("retry-after", "")).isdecimal():
-                    pause = max(pause, int(asked))
-        except (httpx.InvalidURL, UnicodeError):
-            # The library's message can quote a password.
-            raise PictureError("the URL, or one that it redirects to, is not valid") from None
-        except httpx.ConnectTimeout:
-            cause = "the server did not accept a connection in time"
-        except httpx.TimeoutException:
-            cause = f"the download took longer than the limit of {options.timeout:g} s"
-        except httpx.HTTPError as error:
-            cause = f"the download failed: {error}"
-            if "CERTIFICATE_VERIFY_FAILED" in cause:
-                break
-        if attempt == options.retries or pause >= deadline.get() - time.monotonic():
-            break
-        time.sleep(pause)
-    raise PictureError(cause)
+    backoff = Backoff(first=FIRST_PAUSE, retries=options.retries, deadline=deadline.get())
+    try:
+        return retried(partial(_attempt, url, options, extra, consume), backoff)
+    except Passing as error:
+        raise PictureError(str(error)) from None
+
+
+def _attempt(url: str, options: SourceOptions, extra: dict[str, str], consume: Callable[[httpx.Response], T]) -> T:
+    try:
+        with closing(_follow(httpx.URL(url), options, extra)) as response:
+            if response.is_success:
+                return consume(response)
+    except (httpx.InvalidURL, UnicodeError):
+        # The library's message can quote a password.
+        raise PictureError("the URL, or one that it redirects to, is not valid") from None
+    except httpcore.ConnectTimeout:
+        raise Passing("the server did not accept a connection in time") from None
+    except httpcore.TimeoutException:
+        raise Passing(f"the download took longer than the limit of {options.timeout:g} s") from None
+    except (httpcore.NetworkError, httpcore.ProtocolError, httpcore.ProxyError, httpx.HTTPError) as error:
+        kind = PictureError if "CERTIFICATE_VERIFY_FAILED" in str(error) else Passing
+        raise kind(f"the download failed: {error}") from None
+    cause = f"the server answered {response.status_code} {httpx.codes.get_reason_phrase(response.status_code)}"
+    if response.status_code not in _PASSING_STATUSES:
+        raise PictureError(cause)
+    raise Passing(cause, int(asked) if (asked := response.headers.get("retry-after", "")).isdecimal() else 0)
 
 
 def _follow(first: httpx.URL, options: SourceOptions, extra: dict[str, str]) -> httpx.Response:
@@ -114,3 +128,119 @@ def _may_see_headers(url: httpx.URL, first: httpx.URL, options: SourceOptions) -
     with_port = f"{host}:{url.port or (443 if url.scheme == 'https' else 80)}"
     names = {host, with_port, f"{url.scheme}://{url.netloc.decode()}", f"{url.scheme}://{with_port}"}
     return any(named.lower().rstrip("/") in names for named in options.header_hosts)
+
+
+def transport_for(url: httpx.URL) -> httpx.BaseTransport:
+    """The shared connection pool for a URL, through the environment's proxy where it names one."""
+    proxies = getproxies()
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    if not proxy or proxy_bypass(url.netloc.decode()):
+        return _transport(None)
+    proxy = proxy if "://" in proxy else f"http://{proxy}"
+    if not is_url(proxy):
+        raise PictureError("only http(s) proxies can be used; set HTTPS_PROXY and HTTP_PROXY to one, or NO_PROXY")
+    # The proxy makes the connection, so this is the most that can be checked; it may know names that we do not.
+    with suppress(socket.gaierror):
+        _permitted_addresses(url.raw_host.decode(), url.port)
+    return _transport(proxy)
+
+
+def _permitted_addresses(host: str, port: int | None) -> list[str]:
+    addresses = [str(found[4][0]) for found in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)]
+    if any(_is_forbidden(ip_address(address)) for address in addresses):
+        raise PictureError(f"{host} is a link-local or cloud metadata address, which is never contacted")
+    return addresses
+
+
+def _is_forbidden(address: IPv4Address | IPv6Address) -> bool:
+    if isinstance(address, IPv6Address):
+        if address.sixtofour:
+            return _is_forbidden(address.sixtofour)
+        if any(address in network for network in _CARRY_IPV4):
+            return _is_forbidden(IPv4Address(address.packed[-4:]))
+    return address.is_link_local or any(address in network for network in _METADATA)
+
+
+def _seconds_left() -> float:
+    left = deadline.get() - time.monotonic()
+    if left <= 0:
+        raise httpcore.ReadTimeout
+    return left
+
+
+class _Stream(httpcore.NetworkStream):
+    """httpx's own time limits apply to each read, so a server that drips bytes would never meet them."""
+
+    def __init__(self, stream: httpcore.NetworkStream) -> None:
+        self._stream = stream
+
+    def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
+        return self._stream.read(max_bytes, _seconds_left())
+
+    def write(self, buffer: bytes, timeout: float | None = None) -> None:
+        self._stream.write(buffer, _seconds_left())
+
+    def start_tls(
+        self, ssl_context: ssl.SSLContext, server_hostname: str | None = None, timeout: float | None = None
+    ) -> httpcore.NetworkStream:
+        return _Stream(self._stream.start_tls(ssl_context, server_hostname, _seconds_left()))
+
+    def close(self) -> None:
+        self._stream.close()
+
+    def get_extra_info(self, info: str) -> Any:
+        return self._stream.get_extra_info(info)
+
+
+class _Network(httpcore.SyncBackend):
+    def connect_tcp(self, host: str, port: int, *_: Any, **__: Any) -> httpcore.NetworkStream:
+        """Connects to the very address that was checked, so a name cannot change its answer in between."""
+        try:
+            *others, last = _permitted_addresses(host, port)
+        except socket.gaierror as error:
+            kind = httpcore.ConnectError if error.errno == socket.EAI_AGAIN else PictureError
+            raise kind(f"the host {host} cannot be found: {error.strerror}") from error
+        for address in others:
+            try:
+                return self._connect(address, port)
+            except (httpcore.ConnectError, httpcore.ConnectTimeout):
+                continue
+        return self._connect(last, port)
+
+    def _connect(self, address: str, port: int) -> httpcore.NetworkStream:
+        return _Stream(super().connect_tcp(address, port, min(_CONNECT_SECONDS, _seconds_left())))
+
+
+class _Transport(httpx.BaseTransport):
+    """httpx's own transport takes no network, and so could neither check the address nor keep the deadline."""
+
+    def __init__(self, proxy_url: str | None) -> None:
+        proxy = httpx.Proxy(proxy_url) if proxy_url else None
+        self._connections = httpcore.ConnectionPool(
+            ssl_context=httpx.create_ssl_context(),
+            proxy=httpcore.Proxy(str(proxy.url), auth=proxy.raw_auth) if proxy else None,
+            max_connections=None,
+            max_keepalive_connections=64,
+            keepalive_expiry=5,
+            network_backend=_Network(),
+        )
+
+    def handle_request(self, request: httpx.Request) -> httpx.Response:
+        url = request.url
+        target = httpcore.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path)
+        answer = self._connections.handle_request(httpcore.Request(request.method, target, headers=request.headers.raw))
+        return httpx.Response(answer.status, headers=answer.headers, stream=_Body(answer))
+
+
+class _Body(httpx.SyncByteStream):
+    def __init__(self, answer: httpcore.Response) -> None:
+        self._answer = answer
+
+    def __iter__(self) -> Iterator[bytes]:
+        return self._answer.iter_stream()
+
+    def close(self) -> None:
+        self._answer.close()
+
+
+_transport = cache(_Transport)

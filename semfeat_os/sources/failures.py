@@ -3,19 +3,17 @@
 import json
 import os
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from types import TracebackType
 from typing import Self, TextIO
 
 from semfeat_os.errors import SourceError, UsageError
 from semfeat_os.records import Failure
+from semfeat_os.settings import drafted
 
 CAUSE_KEY = "semfeat_error"
 _START = f'{{"{CAUSE_KEY}":'.encode()
-
-
-class Gap(Failure):
-    """A failure behind which the source may have records whose ids are unknown."""
 
 
 def is_failure_file(path: Path) -> bool:
@@ -40,7 +38,7 @@ class FailureFile:
         if self.path.exists() and self.path.stat().st_size and not is_failure_file(self.path):
             raise UsageError(f"{path} exists and is not a list of failed records. Name another file.")
         self._is_source = os.path.realpath(path) in map(os.path.realpath, sources)
-        self._unfinished = self.path.with_suffix(f".{os.getpid()}.jsonl")
+        self._writing = ExitStack()
         self._file: TextIO | None = None
 
     def __enter__(self) -> Self:
@@ -51,8 +49,8 @@ class FailureFile:
         line = json.dumps(own | failure.fields | own, ensure_ascii=False, default=str)
         try:
             if self._file is None:
-                self.path.parent.mkdir(parents=True, exist_ok=True)
-                self._file = self._unfinished.open("w", encoding="utf-8", errors="replace", buffering=1)
+                draft = self._writing.enter_context(drafted(self.path))
+                self._file = self._writing.enter_context(draft.open("w", encoding="utf-8", errors="replace"))
             self._file.write(line + "\n")
         except OSError as error:
             raise SourceError(f"Failed records cannot be written to {self.path}: {error.strerror}.") from error
@@ -62,8 +60,7 @@ class FailureFile:
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
         if self._file is not None:
-            self._file.close()
-            if error is None or not self.path.exists():
-                self._unfinished.replace(self.path)
+            # An earlier list is worth more than that of a run which was cut short.
+            self._writing.__exit__(*((kind, error, traceback) if self.path.exists() else (None, None, None)))
         elif error is None and self._is_source:
             self.path.unlink(missing_ok=True)

@@ -10,10 +10,10 @@ from urllib.parse import unquote
 
 from semfeat_os.errors import PictureError, SourceError, UsageError
 from semfeat_os.records import Picture
+from semfeat_os.sources.archives import MemberPicture, split_member
 from semfeat_os.sources.files import FilePicture
-from semfeat_os.sources.members import MemberPicture, split_member
+from semfeat_os.sources.ids import is_url, without_secrets
 from semfeat_os.sources.options import SourceOptions
-from semfeat_os.sources.urls import UrlPicture, is_url, without_secrets
 
 _FILE_URL = re.compile(r"file:(?://(?:localhost)?)?(?:/(?=[a-z]:)|(?=/(?!/)))", re.IGNORECASE)
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]+):(?=//)|(data):", re.IGNORECASE)
@@ -94,3 +94,23 @@ class Locator:
                 self._resolved.clear()
             prefix = self._resolved[folder] = os.path.join(os.path.realpath(os.path.join(base, folder)), "")
         return prefix + name
+
+
+@dataclass(frozen=True, slots=True)
+class UrlPicture:
+    url: str = field(repr=False)
+    options: SourceOptions = field(repr=False)
+
+    @property
+    def location(self) -> str:
+        return without_secrets(self.url)
+
+    def version(self) -> str:
+        from semfeat_os.sources.downloads import remote_version
+
+        return remote_version(self.url, self.options)
+
+    def read(self) -> bytes:
+        from semfeat_os.sources.downloads import download
+
+        return download(self.url, self.options)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from semfeat_os.errors import SourceError
-from semfeat_os.records import Failure, Record
+from semfeat_os.records import Failure, Gap, Record
 from semfeat_os.sources.columns import Columns, as_text
-from semfeat_os.sources.failures import CAUSE_KEY, Gap, is_failure_file
+from semfeat_os.sources.failures import CAUSE_KEY, is_failure_file
 from semfeat_os.sources.files import path_location
 from semfeat_os.sources.ids import derived_id, repeat_cause
 from semfeat_os.sources.locations import Locator

@@ -9,15 +9,13 @@ from typing import Literal
 
 from semfeat_os.errors import SourceError, UsageError
 from semfeat_os.records import Failure, Record
-from semfeat_os.sources.files import is_picture_name
-from semfeat_os.sources.folders import file_record, walk
-from semfeat_os.sources.ids import Seen, derived_id, repeat_cause
+from semfeat_os.sources.archives import TAR_SUFFIXES, check_tar, tar_records
+from semfeat_os.sources.files import file_record, is_picture_name, walk
+from semfeat_os.sources.ids import StringSet, derived_id, is_url, repeat_cause, without_secrets
+from semfeat_os.sources.locations import UrlPicture
 from semfeat_os.sources.manifests import check_manifest, manifest_length, manifest_records
-from semfeat_os.sources.members import TAR_SUFFIXES
 from semfeat_os.sources.options import SourceOptions
 from semfeat_os.sources.tables import TABLE_SUFFIXES
-from semfeat_os.sources.tars import check_tar, tar_records
-from semfeat_os.sources.urls import UrlPicture, is_url, without_secrets
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +35,7 @@ def count_records(sources: Sequence[str | Path], options: SourceOptions) -> int 
     if any(source.kind == "tar" for source in checked):
         return None
     total = 0
-    with closing(Seen()) as visited:
+    with closing(StringSet()) as visited:
         for source in checked:
             if source.kind == "folder":
                 total += sum(1 for _ in walk(source.name, visited))
@@ -47,7 +45,7 @@ def count_records(sources: Sequence[str | Path], options: SourceOptions) -> int 
 
 
 def sourced_records(sources: list[Source], options: SourceOptions) -> Iterator[tuple[Source, Record | Failure]]:
-    with closing(Seen()) as ids, closing(Seen()) as visited:
+    with closing(StringSet()) as ids, closing(StringSet()) as visited:
         for source in sources:
             for item in _items(source, options, visited):
                 if isinstance(item, Failure) or ids.add(item.id):
@@ -57,7 +55,7 @@ def sourced_records(sources: list[Source], options: SourceOptions) -> Iterator[t
                     yield source, Failure(item.id, item.picture.location, repeat_cause(item.id), item.fields)
 
 
-def _items(source: Source, options: SourceOptions, visited: Seen) -> Iterator[Record | Failure]:
+def _items(source: Source, options: SourceOptions, visited: StringSet) -> Iterator[Record | Failure]:
     match source.kind:
         case "folder":
             for found in walk(source.name, visited):
@@ -114,7 +112,7 @@ def _classified(source: str) -> Source:
 
 def _check_folder(folder: str) -> None:
     unlisted = None
-    with closing(Seen()) as visited:
+    with closing(StringSet()) as visited:
         for found in walk(folder, visited):
             if isinstance(found, str):
                 return

@@ -170,7 +170,7 @@ def test_the_rate_limit_spaces_the_batches(cluster, index, monkeypatch):
             pauses.append(timeout)
             return self.is_set()
 
-    monkeypatch.setattr("semfeat_os.cluster.backoff.time", SimpleNamespace(monotonic=lambda: 100.0))
+    monkeypatch.setattr("semfeat_os.retries.time", SimpleNamespace(monotonic=lambda: 100.0))
     monkeypatch.setattr("semfeat_os.cluster.bulk.Event", Recording)
     assert len(list(BulkWriter(cluster, rate=0.5).write(action(index, n) for n in range(3)))) == 3
     assert [max(pause, 0) for pause in pauses] == [0, 2, 4]

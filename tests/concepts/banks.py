@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from semfeat_os.concepts.bank import Bank
+from semfeat_os.arrays import unit
+from semfeat_os.concepts.bank import Bank, Frame
 from semfeat_os.concepts.editing import own_concept
-from semfeat_os.concepts.frame import Frame, unit
-from semfeat_os.vocabulary.entries import Concept
+from semfeat_os.concepts.lexicon import Concept
 
 
 def rows(count, seed=0):

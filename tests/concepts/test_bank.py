@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from semfeat_os.concepts.background import Background
-from semfeat_os.concepts.bank import Bank, stated_identity
-from semfeat_os.concepts.frame import Frame, unit
+from semfeat_os.arrays import unit
+from semfeat_os.concepts.bank import Bank, Frame, stated_identity
+from semfeat_os.concepts.builtin import Background
 from semfeat_os.concepts.shipped import background_path, find_shipped, shipped_bank
-from semfeat_os.encoders.presets import PRESETS
+from semfeat_os.encoders.checkpoints import PRESETS
 from semfeat_os.errors import FormatError
 from tests.concepts.banks import FRAME, learned_bank, named_bank, rows
 

@@ -4,12 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from semfeat_os.concepts.bank import Bank
+from semfeat_os.concepts.bank import Bank, Frame
 from semfeat_os.concepts.editing import concept_name, origin, own_concept, own_part, with_concepts, without_concepts
-from semfeat_os.concepts.frame import Frame
-from semfeat_os.concepts.lexicon import plain
+from semfeat_os.concepts.lexicon import Concept, plain
 from semfeat_os.errors import TrainingError
-from semfeat_os.vocabulary.entries import Concept
 from tests.concepts.banks import learned_bank, named_bank, rows
 
 BANK = named_bank(

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from semfeat_os.arrays import top, unit
 from semfeat_os.concepts.editing import own_concept
-from semfeat_os.concepts.frame import unit
-from semfeat_os.concepts.pursuit import pursue
-from semfeat_os.concepts.semfeat import WEIGHT_SCALE, Extractor, sparse_weights, top, vote_shares
-from semfeat_os.vocabulary.entries import Concept
+from semfeat_os.concepts.lexicon import Concept
+from semfeat_os.concepts.semfeat import WEIGHT_SCALE, Extractor, sparse_weights, vote_shares
+from semfeat_os.search.probes import pursue
 from tests.concepts.banks import FRAME, learned_bank, named_bank, rows
 
 quick = settings(derandomize=True, database=None, deadline=None, max_examples=40)

@@ -8,12 +8,12 @@ import pytest
 from PIL import Image
 
 from semfeat_os import IndexChoices, IngestOptions
-from semfeat_os.concepts import building
+from semfeat_os.concepts import builtin as building
 from semfeat_os.concepts.shipped import shipped_bank
+from semfeat_os.encoders.checkpoints import canonical_name
 from semfeat_os.encoders.encoder import Encoder
-from semfeat_os.encoders.presets import canonical_name
 from semfeat_os.errors import IndexRefusedError, ModelError
-from semfeat_os.pictures.decode import decode
+from semfeat_os.pictures.decode import decode, open_example
 
 TEXTS = ["a photo of dog.", "A man in a red shirt climbs a rock!", "word " * 200]
 
@@ -80,7 +80,7 @@ def test_an_embedding_does_not_depend_on_its_batch(models, sample):
     inputs = pixels(encoder, sample)
     together = encoder.encode_pixels(inputs)
     assert np.allclose(encoder.encode_pixels(inputs[::-1][:3]), together[::-1][:3], atol=1e-5)
-    assert encoder.encode_picture(sorted(sample.glob("*.jpg"))[0]) @ together[0] > 0.995
+    assert encoder.encode_image(open_example(sorted(sample.glob("*.jpg"))[0], 224)[1]) @ together[0] > 0.995
     assert (encoder.encode_texts(TEXTS)[0] @ encoder.encode_texts(TEXTS[:1])[0]) > 0.9995
 
 
@@ -90,8 +90,10 @@ def test_a_cpu_without_avx512_gets_the_same_embeddings(sample, fast_original):
 import json, pathlib, sys
 from semfeat_os.encoders.encoder import Encoder
 from semfeat_os.encoders.engine import weight_limit
+from semfeat_os.pictures.decode import open_example
 encoder = Encoder.from_name("fast", "cpu")
-rows = [encoder.encode_picture(path).tolist() for path in sorted(pathlib.Path(sys.argv[1]).glob("*.jpg"))]
+images = [open_example(path, 224)[1] for path in sorted(pathlib.Path(sys.argv[1]).glob("*.jpg"))]
+rows = [encoder.encode_image(image).tolist() for image in images]
 print(json.dumps([weight_limit(), rows]))
 """
     environment = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from semfeat_os.encoders.quantization import massive_channels, quantize_layer, quantize_rows
+from semfeat_os.arrays import quantize_rows
+from semfeat_os.encoders.layers import massive_channels, quantize_layer
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -11,9 +11,9 @@ from semfeat_os.concepts.shipped import shipped_bank
 from semfeat_os.gist.anchors import Anchors
 from semfeat_os.gist.pipeline import GistFinder
 from semfeat_os.knowledge.store import shipped_wordnet
-from semfeat_os.schema.catalog import create_index
-from semfeat_os.schema.mapping import new_index
-from semfeat_os.schema.stored import register
+from semfeat_os.store.catalog import create_index
+from semfeat_os.store.index import register
+from semfeat_os.store.mapping import new_index
 
 TAGS = {
     "bricks": ["sedan"],

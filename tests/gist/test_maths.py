@@ -10,18 +10,16 @@ from scipy.spatial.distance import jensenshannon
 
 from semfeat_os.errors import FormatError, TrainingError
 from semfeat_os.evaluation.metrics import average_precision
-from semfeat_os.gist.clusters import louvain
-from semfeat_os.gist.features import CONFIDENCE, FEATURES, centralities
-from semfeat_os.gist.mentions import mentions
+from semfeat_os.gist.features import CONFIDENCE, FEATURES, centralities, text_fit, word_shares
+from semfeat_os.gist.graph import louvain
 from semfeat_os.gist.paths import Paths
 from semfeat_os.gist.ranker import Ranker, shipped_ranker
-from semfeat_os.gist.texts import text_fit, word_shares
+from semfeat_os.gist.seeds import mentions
 from semfeat_os.gist.topics import TopicSet
 from semfeat_os.knowledge.base import KnowledgeBase
-from semfeat_os.knowledge.graph import Edge
-from semfeat_os.knowledge.nodes import Flag, Node
+from semfeat_os.knowledge.graph import Edge, Flag, Node
 from semfeat_os.knowledge.writer import write_knowledge_base
-from semfeat_os.training.ranker import Judged, Lists, train_ranker
+from semfeat_os.training.ranker.ascent import Judged, Lists, train_ranker
 
 quick = settings(max_examples=60, derandomize=True, deadline=None)
 texts = st.lists(st.sampled_from(["dog", "cat", "sea", "red", "oak"]), min_size=1, max_size=9)

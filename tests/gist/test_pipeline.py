@@ -4,9 +4,9 @@ import sys
 import pytest
 
 from semfeat_os.gist.anchors import Anchors
-from semfeat_os.gist.linking import TEXT_SEEDS
 from semfeat_os.gist.pipeline import MOST_KEPT, GistFinder
 from semfeat_os.gist.ranker import shipped_ranker
+from semfeat_os.gist.seeds import TEXT_SEEDS
 from semfeat_os.knowledge.wikipedia import import_wikipedia
 from tests.knowledge.dumps import CATEGORY, Page, wikispeedia_pages, write_dumps
 

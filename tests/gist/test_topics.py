@@ -6,14 +6,14 @@ import pytest
 from benchmarks.gist_collections import mirflickr
 from benchmarks.gist_topics import compare
 from semfeat_os import Describer, Query
+from semfeat_os.annotation.vectors import unpack_vector
 from semfeat_os.cluster.connection import RequestRefused, path
 from semfeat_os.errors import NotFoundError, SourceError, TrainingError, UsageError
 from semfeat_os.gist.topics import Topic, TopicSet, record_terms
-from semfeat_os.schema.taught import change_topics, stored_topics
-from semfeat_os.schema.vectors import unpack_vector
-from semfeat_os.search.topic_templates import sync_templates
-from semfeat_os.training.topic_labels import read_topic_labels
-from semfeat_os.training.topics import Examples, train_topics
+from semfeat_os.search.topics import sync_templates
+from semfeat_os.store.index import change_topics, stored_topics
+from semfeat_os.training.topics.examples import read_topic_labels
+from semfeat_os.training.topics.fitting import Examples, train_topics
 
 AWKWARD = 'Fauna #1. {{size}} "ü" / 100%'
 LABELS = {"cat": AWKWARD, "raccoon": AWKWARD, "bricks": "Road traffic", "gravel": "road  TRAFFIC", "reef": "Alone"}

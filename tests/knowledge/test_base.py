@@ -7,10 +7,9 @@ import pytest
 from semfeat_os.errors import FormatError, NotFoundError
 from semfeat_os.knowledge import arrayfile
 from semfeat_os.knowledge.base import WORDNET_PACK, KnowledgeBase
-from semfeat_os.knowledge.graph import Edge
-from semfeat_os.knowledge.nodes import Flag, Lemma, Node, key_hash
-from semfeat_os.knowledge.plurals import singular_forms
+from semfeat_os.knowledge.graph import Edge, Flag, Lemma, Node, key_hash
 from semfeat_os.knowledge.safety import is_clean_name
+from semfeat_os.knowledge.wordlists import singular_forms
 from semfeat_os.knowledge.writer import write_knowledge_base
 
 NO_EDGES = tuple(np.zeros((3, 0), np.int32))

@@ -4,12 +4,13 @@ from statistics import fmean
 import pytest
 
 from semfeat_os import Query
+from semfeat_os.annotation.annotator import Annotator, Seen
+from semfeat_os.annotation.settings import IndexSettings
 from semfeat_os.cluster.scan import scan
 from semfeat_os.concepts.shipped import shipped_bank
 from semfeat_os.knowledge.base import KnowledgeBase
 from semfeat_os.knowledge.safety import allowed_people, is_clean_name, is_primate_name
-from semfeat_os.schema.document import Annotator, Seen
-from semfeat_os.schema.settings import IndexSettings
+from semfeat_os.pictures.decode import open_example
 
 PEOPLE = re.compile(r"\b(man|men|woman|women|boy|girl|child|children|people|person)\b")
 NEVER = """ape apes monkey gorilla chimpanzee baboon orangutan primate negro slave savage gypsy jew muslim christian
@@ -54,7 +55,10 @@ def every_term(semfeat):
 def test_no_term_field_insults_a_person(models, shared_data, flickr_captions, model):
     people = [id_ for id_, caption in flickr_captions.items() if PEOPLE.search(caption)][:150]
     encoder, bank = models.named(model), shipped_bank(model)
-    seen = [Seen(encoder.encode_picture(shared_data / "sentences" / "images" / f"{id_}.jpg")) for id_ in people]
+    seen = [
+        Seen(encoder.encode_image(open_example(shared_data / "sentences" / "images" / f"{id_}.jpg", 224)[1]))
+        for id_ in people
+    ]
 
     semfeats = Annotator(bank, IndexSettings(model, model, bank.identity)).annotate(seen)
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from semfeat_os import Query
+from semfeat_os.annotation.vectors import unpack_vector
 from semfeat_os.cluster.scan import scan
 from semfeat_os.concepts.semfeat import Extractor
-from semfeat_os.schema.vectors import unpack_vector
 from semfeat_os.search.planner import plan_query
 
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import httpx
 
-from semfeat_os.service.access import Access
+from semfeat_os.service.gate import Access
 from semfeat_os.service.server import Server
 
 TOKEN = "a-token-for-tests-only"

@@ -8,7 +8,7 @@ import typer
 import yaml
 
 from semfeat_os.cli.main import app
-from semfeat_os.cluster.node import PINNED
+from semfeat_os.node.local import PINNED
 
 ROOT = Path(__file__).resolve().parents[2]
 SERVICES = yaml.safe_load((ROOT / "docker" / "compose.yaml").read_text())["services"]

@@ -8,10 +8,10 @@ import pytest
 import trustme
 
 from semfeat_os.errors import PictureError, UsageError
-from semfeat_os.sources import connections
+from semfeat_os.sources import downloads as connections
+from semfeat_os.sources.ids import without_secrets
 from semfeat_os.sources.locations import Locator
 from semfeat_os.sources.options import SourceOptions
-from semfeat_os.sources.urls import without_secrets
 
 
 def picture(url, **options):

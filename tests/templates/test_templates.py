@@ -2,7 +2,7 @@ import pytest
 
 from semfeat_os import PictureIndex, Query
 from semfeat_os.cluster.connection import Cluster, ConnectionOptions, RequestRefused, path
-from semfeat_os.search.templates import TEMPLATES, install_templates
+from semfeat_os.store.templates import TEMPLATES, install_templates
 from tests.faults import FaultProxy, Reply
 from tests.templates.captioned import HOSTILE, enriched
 

@@ -1,9 +1,8 @@
 from collections import Counter
 
-from semfeat_os.concepts.lexicon import Lexicon
+from semfeat_os.concepts.lexicon import Concept, Lexicon
 from semfeat_os.concepts.semfeat import Semfeat
 from semfeat_os.concepts.words import Wording
-from semfeat_os.vocabulary.entries import Concept
 
 CONCEPTS = [
     Concept("fox terrier", "thing", None, (), (), 3.0, False),

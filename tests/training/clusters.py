@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from semfeat_os.concepts.background import Background
-from semfeat_os.concepts.bank import Bank
-from semfeat_os.concepts.frame import Frame, unit
-from semfeat_os.training.groups import Group, Photo
-from semfeat_os.training.trainer import Trainer
-from semfeat_os.vocabulary.entries import Concept
+from semfeat_os.arrays import unit
+from semfeat_os.concepts.bank import Bank, Frame
+from semfeat_os.concepts.builtin import Background
+from semfeat_os.concepts.lexicon import Concept
+from semfeat_os.training.concepts.groups import Group, Photo
+from semfeat_os.training.concepts.trainer import Trainer
 
 
 def noise(count, seed):

@@ -13,9 +13,9 @@ from semfeat_os.cluster.scan import scan
 from semfeat_os.concepts.editing import own_concept
 from semfeat_os.concepts.shipped import shipped_bank
 from semfeat_os.errors import FormatError, NotFoundError, SemfeatError, TrainingError, UsageError
-from semfeat_os.schema import stored as stored_module
-from semfeat_os.schema.superseded import KEPT
-from semfeat_os.training.listed import GroupFields
+from semfeat_os.store import index as stored_module
+from semfeat_os.store.superseded import KEPT
+from semfeat_os.training.concepts.gathering import GroupFields
 from semfeat_os.training.options import TrainOptions
 
 

@@ -4,10 +4,11 @@ import traceback
 
 import pytest
 
+from semfeat_os import retries
 from semfeat_os.concepts.bank import Bank
 from semfeat_os.errors import SourceError, UsageError
-from semfeat_os.training import flickr as module
-from semfeat_os.training.flickr import Flickr
+from semfeat_os.training.concepts import flickr as module
+from semfeat_os.training.concepts.flickr import Flickr
 from tests.faults import serving
 from tests.training.flickr import GROUP, KEY, PAGE_URL, Pool
 
@@ -42,9 +43,11 @@ def test_calls_keep_to_the_hourly_limit_and_wait_out_refusals(pool, monkeypatch)
             self.now += seconds
 
     monkeypatch.setattr(module, "time", clock := Clock())
+    monkeypatch.setattr(retries, "time", clock)
+    monkeypatch.setattr(retries.random, "uniform", max)
     pool.troubles = [429, (105, "Service currently unavailable"), (105, "Service currently unavailable")]
     assert len(Flickr(KEY, pool.endpoint).group(GROUP, 300).photos) == 25
-    assert clock.now == 1 + 2 + 4 + 1
+    assert clock.now == 0.25 + 1 + 2 + 1 + 1
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,9 @@
 import pytest
 
 from semfeat_os.errors import SourceError
-from semfeat_os.training.groups import Gathering
-from semfeat_os.training.listed import GroupFields, gather_listed
-from semfeat_os.training.wordlist import read_word_list
+from semfeat_os.training.concepts.gathering import GroupFields, gather_listed
+from semfeat_os.training.concepts.groups import Gathering
+from semfeat_os.training.concepts.names import read_word_list
 
 
 def gathered(*sources, name=None, **fields):

@@ -8,12 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from semfeat_os.concepts.semfeat import LEARNED_LABEL
-from semfeat_os.training.calibration import calibrate
-from semfeat_os.training.groups import Gathering, Group, Photo
-from semfeat_os.training.merging import centre, redundant_sets
-from semfeat_os.training.naming import named, top_tags
-from semfeat_os.training.regression import FOLDS, C, coherence, fit, folds, whitening
-from semfeat_os.training.reranking import avg_sim, cut, knn, sknn
+from semfeat_os.training.concepts.groups import Gathering, Group, Photo, centre, named, redundant_sets, top_tags
+from semfeat_os.training.concepts.regression import FOLDS, C, calibrate, coherence, fit, folds, whitening
+from semfeat_os.training.concepts.reranking import avg_sim, cut, knn, sknn
 from tests.training.clusters import around, noise
 
 quick = settings(derandomize=True, database=None, deadline=None, max_examples=30)

@@ -3,8 +3,8 @@ import pytest
 
 from semfeat_os.concepts.semfeat import LEARNED_LABEL
 from semfeat_os.errors import TrainingError, UsageError
+from semfeat_os.training.concepts.report import report_html
 from semfeat_os.training.options import TrainOptions
-from semfeat_os.training.report import report_html
 from tests.training.clusters import around, group, noise, photos, trainer
 
 DEFAULT = TrainOptions()

@@ -1,0 +1,106 @@
+"""From a picture's embedding and text to the `semfeat` object of its record."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from semfeat_os.annotation.settings import IndexSettings
+from semfeat_os.annotation.stamp import Stamp, flags
+from semfeat_os.annotation.vectors import as_stored, pack_vector
+from semfeat_os.arrays import Floats
+from semfeat_os.concepts.bank import Bank
+from semfeat_os.concepts.semfeat import Extractor, Semfeat
+from semfeat_os.concepts.words import Wording
+from semfeat_os.gist.anchors import Anchors
+from semfeat_os.gist.pipeline import NO_GIST, Candidates, GistFinder, RankedGist
+from semfeat_os.gist.ranker import Ranker, shipped_ranker
+from semfeat_os.gist.topics import NO_TOPICS, TopicSet, record_terms
+from semfeat_os.knowledge.store import open_knowledge
+from semfeat_os.records import Json, values_at
+
+_BATCH = 256
+
+
+@dataclass(frozen=True, slots=True)
+class Seen:
+    """All that is kept of a picture. Its terms can be computed again from this alone."""
+
+    embedding: Floats
+    texts: Sequence[str] = ()
+    """Each tag, title and caption."""
+    stamp: Stamp = field(default_factory=Stamp)
+    """Its parts that do not come from the index's settings."""
+    thumbnail: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """All that follows from one `Seen`."""
+
+    embedding: Floats
+    """As it is stored."""
+    semfeat: Semfeat
+    candidates: Candidates | None
+    """None where gist is turned off."""
+    gist: RankedGist
+    topics: dict[str, float]
+
+
+class Annotator:
+    """Safe to share between threads."""
+
+    def __init__(
+        self, bank: Bank, settings: IndexSettings, ranker: Ranker | None = None, topics: TopicSet = NO_TOPICS
+    ) -> None:
+        self.settings = settings
+        self.extractor = Extractor(bank, settings.k)
+        knowledge = settings.knowledge
+        self.finder = GistFinder(Anchors(open_knowledge(knowledge), bank.lexicon)) if knowledge else None
+        self.ranker = ranker or shipped_ranker()
+        self._topics = topics
+        self._wording = Wording(bank.lexicon)
+        self._shared = Stamp.from_settings(settings)
+
+    def read(self, pictures: Sequence[Seen]) -> Iterator[Reading]:
+        """Sixteen or more at a time cost much less than one by one."""
+        for start in range(0, len(pictures), _BATCH):
+            batch = pictures[start : start + _BATCH]
+            embeddings = as_stored(np.stack([seen.embedding for seen in batch]))
+            yield from map(self._reading, batch, embeddings, self.extractor.extract(embeddings))
+
+    def annotate(self, pictures: Sequence[Seen]) -> list[Json]:
+        """The `semfeat` object of each."""
+        return list(map(self._object, pictures, self.read(pictures)))
+
+    def _reading(self, seen: Seen, embedding: Floats, semfeat: Semfeat) -> Reading:
+        candidates = self.finder.candidates(semfeat, seen.texts) if self.finder else None
+        gist = candidates.ranked(self.ranker) if candidates else NO_GIST
+        topics = {}
+        if self._topics.topics:
+            placed = self.extractor.bank.frame.place_images(embedding)
+            topics = self._topics.assigned(record_terms(gist.weights, semfeat.terms), placed)
+        return Reading(embedding, semfeat, candidates, gist, topics)
+
+    def _object(self, seen: Seen, reading: Reading) -> Json:
+        semfeat, gist = reading.semfeat, reading.gist
+        stamp = replace(seen.stamp, model=self._shared.model, bank=self._shared.bank, gist=self._shared.gist)
+        inferred = {"gist": gist.weights, "gist_labels": list(gist.labels), "topics": list(reading.topics)}
+        found: Json = {
+            "labels": list(semfeat.labels),
+            "visual": semfeat.terms,
+            **{name: values for name, values in inferred.items() if values},
+            "stamp": stamp.terms(),
+            "vector": pack_vector(reading.embedding, self.extractor.bank.frame.image_mean, semfeat.hubness),
+        }
+        if self.settings.keywords:
+            words = gist.beyond(semfeat.votes)
+            found["words"] = self._wording.text(semfeat, words)
+            found["label_words"] = self._wording.label_text(words | semfeat.labels)
+        else:
+            found["flags"] = flags(found)
+        return found | {"thumbnail": seen.thumbnail} if seen.thumbnail else found
+
+
+def texts_of(source: Json, fields: Sequence[str]) -> list[str]:
+    return [value for name in fields for value in values_at(source, name) if isinstance(value, str) and value.strip()]

@@ -1,0 +1,40 @@
+"""Digests of every constant and word list that decides what a record holds, so that changing one makes records stale.
+
+A change of logic shows in no constant. Raise its part's number in `_REVISIONS` with it.
+"""
+
+import re
+from importlib import import_module
+
+from semfeat_os.settings import PACKAGE_DATA
+
+_REVISIONS = {"text": 1, "preview": 1, "bank": 1, "gist": 1}
+_MODULES = {
+    "text": ["pictures.metadata"],
+    "preview": ["pictures.thumbnails"],
+    "bank": ["concepts.semfeat", "concepts.words", "knowledge.wordlists"],
+    "gist": [f"gist.{name}" for name in ("anchors", "seeds", "paths", "graph", "features", "pipeline", "topics")],
+}
+_FILES = {"bank": ["wordlists/plurals.txt"], "gist": ["wordlists/unlinked.txt", "wordlists/selection.txt"]}
+"""The lists that are read while annotating. The others are built into the bank and the knowledge base."""
+
+
+def ingredients(part: str) -> list[object]:
+    """What a part of the stamp depends on in this release."""
+    lists = [(PACKAGE_DATA / name).read_text("utf-8").splitlines() for name in _FILES.get(part, ())]
+    return [
+        _REVISIONS[part],
+        *(constants(module) for module in _MODULES[part]),
+        *([line for line in lines if line and not line.startswith("#")] for lines in lists),
+    ]
+
+
+def constants(module: str) -> dict[str, str]:
+    """A module's upper-case values as text, without the sizes of caches."""
+    return {
+        name: repr(sorted(value) if isinstance(value, frozenset) else getattr(value, "pattern", value))
+        for name, value in vars(import_module(f"semfeat_os.{module}")).items()
+        if name.isupper()
+        and not name.startswith("_REMEMBERED")
+        and isinstance(value, int | float | str | bytes | tuple | dict | frozenset | re.Pattern)
+    }

@@ -1,0 +1,115 @@
+"""Adds concepts to records that the user wrote, and may be writing still."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+
+from semfeat_os.annotation.annotator import texts_of
+from semfeat_os.annotation.stamp import Stamp, digest
+from semfeat_os.cluster.verbatim import Place, Verbatim, read_verbatim
+from semfeat_os.parallel import chunks
+from semfeat_os.records import Record, values_at
+from semfeat_os.runs.account import Account
+from semfeat_os.runs.guards import check_rights
+from semfeat_os.runs.reading import BATCH
+from semfeat_os.runs.rewriting import CHUNK, Edit, Rewriter, concepts_of
+from semfeat_os.runs.worker import Done, Failed, Job, Worker, new_job, versioned
+from semfeat_os.sources.ids import is_url, without_secrets
+from semfeat_os.sources.locations import Locator, RefusedPicture
+from semfeat_os.store.index import StoredIndex
+
+Results = dict[Place, Done | Failed]
+
+
+class Enrich:
+    """A record is read once to find what to compute, and again just before the write, which is built on that read."""
+
+    def __init__(
+        self, stored: StoredIndex, locator: Locator, worker: Worker, rewriter: Rewriter, account: Account
+    ) -> None:
+        self._stored = stored
+        self._locator = locator
+        self._worker = worker
+        self._rewriter = rewriter
+        self._account = account
+        self._method = Stamp.from_settings(stored.settings).method
+
+    def run(self, places: Iterable[Place]) -> None:
+        with closing(self._worker.run(self._jobs(places))) as results:
+            for chunk in chunks(results, 4 * BATCH):
+                known = self._noted(chunk)
+                self._write(list(known), known)
+
+    def _jobs(self, places: Iterable[Place]) -> Iterator[Job]:
+        checked = False
+        for chunk in chunks(self._account.offered(places), CHUNK):
+            found = read_verbatim(self._stored.cluster, chunk)
+            readable = [each for each in found if isinstance(each, Verbatim) and not self._rewriter.objection(each)]
+            wanted = {record.place: job for record in readable if (job := self._job(record))}
+            planned = versioned(list(wanted.values()))
+            jobs = [job for job in planned if isinstance(job, Job) and not self._is_current(job)]
+            failed = self._noted(each for each in planned if isinstance(each, Failed))
+            bare = {record.place for record in readable if not concepts_of(record)}
+            # Those without inference to wait for: the refused, the unreadable, and those that lost their picture.
+            now = [each.place for each in found if each.place not in wanted and each.place not in bare] + list(failed)
+            self._account.unchanged(len(chunk) - len(jobs) - len(now))
+            self._write(now, failed)
+            if jobs and not checked:
+                check_rights(self._stored.cluster, self._rewriter.guards)
+                checked = True
+            yield from jobs
+
+    def _job(self, record: Verbatim) -> Job | None:
+        """None for a record without a picture. Of several, the first counts."""
+        settings = self._stored.settings
+        values = values_at(record.source, settings.image_field)
+        value = next((each for each in values if not isinstance(each, str) or each.strip()), None)
+        if value is None:
+            return None
+        location = _storable(value.strip()) if isinstance(value, str) else ""
+        refused = RefusedPicture("", f"{settings.image_field!r} holds no path or URL, but {type(value).__name__}")
+        picture = self._locator.picture(value.strip()) if isinstance(value, str) else refused
+        texts = {name: list(map(_storable, texts_of(record.source, [name]))) for name in settings.text_fields}
+        origin = digest(without_secrets(location) if is_url(location) else location)
+        job = new_job(Record(record.place.id, picture, texts), origin, settings)
+        return replace(job, previous=concepts_of(record), place=record.place)
+
+    def _is_current(self, job: Job) -> bool:
+        before = _stamp_before(job)
+        return (before.file, before.text, before.method) == (job.stamp.file, job.stamp.text, self._method)
+
+    def _write(self, places: list[Place], known: Results) -> None:
+        self._rewriter.rewrite(places, lambda records: self._edits(records, known), self._account)
+
+    def _edits(self, records: Sequence[Verbatim], known: Results) -> list[Edit]:
+        jobs = {record.place: job for record in records if (job := self._job(record))}
+        again = []
+        for place, job in jobs.items():
+            result = known.get(place)
+            if not result or (result.job.stamp.origin, result.job.stamp.text) != (job.stamp.origin, job.stamp.text):
+                again.append(replace(job, previous=result.semfeat) if isinstance(result, Done) else job)
+        planned = versioned(again)
+        known |= self._noted(each for each in planned if isinstance(each, Failed))
+        known |= self._noted(self._worker.process([each for each in planned if isinstance(each, Job)]))
+        return [_edit(jobs[each.place], known[each.place]) if each.place in jobs else Edit(None) for each in records]
+
+    def _noted(self, results: Iterable[Done | Failed]) -> Results:
+        by_place = {result.job.place: result for result in results if result.job.place}
+        self._account.summary.encoded += sum(isinstance(each, Done) and each.encoded for each in by_place.values())
+        return by_place
+
+
+def _edit(job: Job, result: Done | Failed) -> Edit:
+    if isinstance(result, Done):
+        return Edit(result.semfeat)
+    # A picture that is away for now keeps its concepts. Those of a picture that the record no longer names must go.
+    return Edit(job.previous if _stamp_before(job).origin == job.stamp.origin else None, result.failure())
+
+
+def _stamp_before(job: Job) -> Stamp:
+    return Stamp.from_terms(job.previous["stamp"] if job.previous else ())
+
+
+def _storable(text: str) -> str:
+    """JSON can hold half of a surrogate pair, which UTF-8 cannot."""
+    return text.encode(errors="replace").decode()

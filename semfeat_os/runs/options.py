@@ -1,0 +1,63 @@
+"""What a run of `ingest` and a run of `enrich` have in common."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from semfeat_os.records import Failure, Progress
+from semfeat_os.runs.models import Models
+from semfeat_os.runs.worker import Worker
+from semfeat_os.settings import cores
+from semfeat_os.sources.failures import FailureFile
+from semfeat_os.sources.options import SourceOptions
+from semfeat_os.store.choices import IndexChoices
+from semfeat_os.store.index import StoredIndex
+from semfeat_os.store.templates import install_templates
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    index: IndexChoices = field(default_factory=IndexChoices)
+    source: SourceOptions = field(default_factory=SourceOptions)
+    failures: str | Path | None = None
+    """A JSONL file for the records that fail, with their causes."""
+    on_failure: Callable[[Failure], None] | None = None
+    rate: float | None = None
+    """The most records to write in a second."""
+    ray: bool = False
+    """Read and encode the pictures on Ray."""
+
+
+@contextmanager
+def reporting(options: RunOptions, sources: Sequence[str | Path] = ()) -> Iterator[Callable[[Failure], None]]:
+    with FailureFile(options.failures, sources) if options.failures else nullcontext() as file:
+
+        def report(failure: Failure) -> None:
+            if file:
+                file.add(failure)
+            if options.on_failure:
+                options.on_failure(failure)
+
+        yield report
+
+
+def computing(models: Models, options: RunOptions) -> AbstractContextManager[None]:
+    if not options.ray:
+        return nullcontext()
+    from semfeat_os.runs.distributed import ray_session
+
+    return ray_session(models.threads or cores())
+
+
+def worker_for(stored: StoredIndex, models: Models, options: RunOptions) -> Worker:
+    if not options.ray:
+        return Worker(stored, lambda: models.of(stored), models.threads or cores())
+    from semfeat_os.runs.distributed import RayWorker
+
+    return RayWorker(stored, lambda: models.of(stored), models.device)
+
+
+def offer_templates(stored: StoredIndex, progress: Progress) -> None:
+    if not install_templates(stored):
+        progress("The cluster refused the stored search templates. Searching with semfeat does not need them.", 0, None)

@@ -1,0 +1,61 @@
+"""From pictures to their embeddings, in batches on every core. Ingest, enrich and training all read this way."""
+
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from semfeat_os.arrays import Floats
+from semfeat_os.parallel import R, T, chunks, threaded
+from semfeat_os.pictures.decode import decode
+from semfeat_os.pictures.thumbnails import thumbnail
+from semfeat_os.records import Picture
+from semfeat_os.sources.ids import is_url
+
+if TYPE_CHECKING:
+    from semfeat_os.encoders.encoder import Encoder
+
+BATCH = 16
+"""Pictures that one thread carries through every stage. More amortise the bank's product, and hold more memory."""
+DOWNLOADS = 8
+"""Requests at once for each batch. More hide a slow server's delay, and load it more."""
+
+
+@dataclass(slots=True)
+class Viewing:
+    """One picture on its way through the model. It has `pixels` only if the model is to see it."""
+
+    embedding: Floats | None = None
+    thumbnail: str | None = None
+    pixels: NDArray[np.uint8] | None = None
+
+    def decode(self, data: bytes, encoder: "Encoder", preview: bool) -> None:
+        image = decode(data, encoder.framing.side)
+        self.thumbnail = thumbnail(image) if preview else None
+        self.pixels = encoder.framing.pixels(image) if self.embedding is None else None
+
+
+def embed(viewings: Iterable[Viewing], encoder: Callable[[], "Encoder"]) -> None:
+    """Gives an embedding to each that has pixels."""
+    if new := [(each, each.pixels) for each in viewings if each.pixels is not None]:
+        for (each, _), embedding in zip(new, encoder().encode_pixels([pixels for _, pixels in new]), strict=True):
+            each.embedding = embedding
+
+
+def fetching(
+    function: Callable[[T], R], items: Sequence[T], pictures: Iterable[Picture], threads: int = DOWNLOADS
+) -> list[R]:
+    """`map`, on several threads if the items' pictures have URLs to wait for."""
+    remote = any(is_url(picture.location) for picture in pictures)
+    return list(threaded(function, items, threads) if remote else map(function, items))
+
+
+def in_batches(process: Callable[[list[T]], list[R]], items: Iterable[T], threads: int) -> Generator[R, None, None]:
+    # Each thread carries its own batch through every stage, so a library's threads would only fight ours.
+    with threadpool_limits(1), closing(threaded(process, chunks(items, BATCH), threads + 1)) as batches:
+        for results in batches:
+            yield from results

@@ -1,0 +1,88 @@
+"""The parts of a query that ask for labels and for gist concepts. They never need an imported knowledge base."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain, dropwhile
+
+from semfeat_os.annotation.settings import IndexSettings
+from semfeat_os.concepts.lexicon import Lexicon, plain
+from semfeat_os.concepts.semfeat import WEIGHT_SCALE
+from semfeat_os.concepts.words import FUNCTION_WORDS
+from semfeat_os.gist.seeds import LONGEST_PHRASE
+from semfeat_os.knowledge.graph import feature_name
+from semfeat_os.knowledge.store import WORDNET, shipped_wordnet
+from semfeat_os.knowledge.wordlists import plural_form, singular_forms
+from semfeat_os.records import Json
+from semfeat_os.search.probes import ANSWER
+from semfeat_os.store.index import StoredIndex
+from semfeat_os.store.keywords import has_keyword
+
+Boosts = dict[str, float]
+"""A boost for each feature, by its field name below `semfeat`, such as "visual.dog"."""
+
+_BROAD = 110
+"""A concept with this many narrower ones is an answer by its label alone."""
+_MAX_WORDS = 4
+
+_SURE = 0.65 * WEIGHT_SCALE
+"""What follows from a tag or caption weighs more than this, and is an answer whatever the picture shows."""
+
+
+@dataclass(frozen=True)
+class LabelBonus:
+    """What a record with all of these labels gains."""
+
+    labels: tuple[str, ...]
+    score: float
+    condition: Json
+
+    def clause(self) -> Json:
+        return {"constant_score": {"filter": self.condition, "boost": self.score}}
+
+
+def label_bonus(settings: IndexSettings, lexicon: Lexicon, text: str, weight: float) -> list[LabelBonus]:
+    """At most one, where the text is a broad concept or each of its few words is."""
+    whole = lexicon.find(text)
+    if whole is not None and lexicon.columns["kind"][whole] != "phrase":
+        found: list[int | None] = [whole]
+    else:
+        found = [lexicon.find(word) for word in plain(text).split() if word not in FUNCTION_WORDS]
+    positions = [at for at in found if at is not None]
+    if not 0 < len(positions) == len(found) <= _MAX_WORDS:
+        return []
+    names = tuple(dict.fromkeys(lexicon.names[at] for at in positions))
+    breadth = min(_narrower(lexicon)[name] for name in names)
+    score = round(weight * ANSWER * min(1, breadth / _BROAD), 3)
+    condition = {"bool": {"filter": [has_keyword(settings, "labels", name) for name in names]}}
+    return [LabelBonus(names, score, condition)] if score else []
+
+
+@lru_cache(4)
+def _narrower(lexicon: Lexicon) -> Counter[str]:
+    return Counter(chain.from_iterable(lexicon.columns["broader"]))
+
+
+def gist_boosts(stored: StoredIndex, phrases: Mapping[str, float], factor: float) -> Boosts:
+    boosts: Counter[str] = Counter()
+    if factor and (knowledge := stored.settings.knowledge):
+        for phrase, weight in phrases.items():
+            if len(phrase.split()) <= LONGEST_PHRASE:
+                names = _node_names(phrase, stored.bank.lexicon, knowledge)
+                boosts.update({f"gist.{name}": factor * weight * ANSWER / _SURE for name in names})
+    return dict(boosts)
+
+
+def _node_names(phrase: str, lexicon: Lexicon, knowledge: str) -> list[str]:
+    """A concept's synset bears its name. Wikipedia has the article "Mammal" and the category "Mammals"."""
+    if lexicon.find(phrase) is None:
+        phrase = " ".join(dropwhile(FUNCTION_WORDS.__contains__, phrase.lower().split())) or phrase
+    at = lexicon.find(phrase)
+    name = feature_name(phrase if at is None else lexicon.names[at])
+    if knowledge != WORDNET:
+        forms = [name, plural_form(name), *singular_forms(name)[:1]]
+        return [*forms, *(f"{form} (category)" for form in forms)]
+    if at is not None:
+        return [name]
+    return [shipped_wordnet().name(node) for node in shipped_wordnet().senses(phrase)[:1]]

@@ -1,0 +1,170 @@
+"""Tar archives: webdataset samples, and members that are located as if it were a folder (`shard.tar/0001.jpg`)."""
+
+import itertools
+import os
+import posixpath
+import re
+import tarfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
+from io import BufferedReader
+from lzma import LZMAError
+
+from semfeat_os.errors import PictureError, SourceError
+from semfeat_os.records import Failure, Gap, Json, Record
+from semfeat_os.sources.columns import Columns
+from semfeat_os.sources.files import FilePicture, check_size, is_junk_name, is_picture_name, path_location
+from semfeat_os.sources.ids import derived_id
+from semfeat_os.sources.options import SourceOptions
+from semfeat_os.sources.tables import MAX_ROW_BYTES, parse_object
+
+TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
+TAR_ERRORS = (tarfile.TarError, OSError, EOFError, zlib.error, LZMAError)
+_TAR_IN_PATH = re.compile(f"({'|'.join(map(re.escape, TAR_SUFFIXES))})[/\\\\]", re.IGNORECASE)
+
+_TEXT_COLUMNS = {"txt": "caption", "cls": "class"}
+
+
+def split_member(path: str) -> tuple[str, str] | None:
+    """The archive and the member's name, where the path leads through an archive."""
+    for found in _TAR_IN_PATH.finditer(path):
+        if os.path.isfile(archive := path[: found.end(1)]):  # noqa: PTH113 (Path.is_file can raise)
+            return archive, path[found.end() :].replace("\\", "/")
+    return None
+
+
+def members(tar: tarfile.TarFile) -> Iterator[tuple[str, tarfile.TarInfo]]:
+    """Each file or link with its normalised name, in flat memory. Damage raises one of `TAR_ERRORS`."""
+    while (member := tar.next()) is not None:
+        tar.members.clear()  # type: ignore[attr-defined]
+        if not member.isdir():
+            yield posixpath.normpath("/" + member.name).lstrip("/"), member
+    # tarfile takes a damaged or missing header for the end, which is really marked by a block of zeros.
+    tar.fileobj.seek(tar.offset)
+    if tar.fileobj.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
+        raise tarfile.ReadError(f"no valid header at byte {tar.offset:,}")
+
+
+def read_member(tar: tarfile.TarFile, member: tarfile.TarInfo, max_bytes: int) -> bytes:
+    check_size(member.size, max_bytes)
+    if not member.isreg() or (file := tar.extractfile(member)) is None:
+        raise PictureError("it is a link in the archive; make the archive with tar --dereference --hard-dereference")
+    return file.read()
+
+
+def span_of(tar: tarfile.TarFile, member: tarfile.TarInfo) -> tuple[int, int] | None:
+    """The member's offset and size, where its bytes lie in the archive's file as they are."""
+    plain = isinstance(tar.fileobj, BufferedReader) and member.isreg() and not member.issparse()
+    return (member.offset_data, member.size) if plain else None
+
+
+@dataclass(frozen=True, slots=True)
+class MemberPicture:
+    archive: FilePicture
+    name: str
+    span: tuple[int, int] | None = None
+    data: bytes | None = field(default=None, repr=False)
+    """Kept from the listing of a compressed archive, which can be read only from its start."""
+
+    @property
+    def location(self) -> str:
+        return path_location(f"{self.archive.path}/{self.name}")
+
+    def version(self) -> str:
+        # The archive's, since shards are often written with all of their members' dates at zero.
+        return self.archive.version()
+
+    def read(self) -> bytes:
+        if self.data is not None:
+            return self.data
+        try:
+            span = self.span or _spans(self.archive, self.version()).get(self.name)
+            with self.archive.opened() as file:
+                if span:
+                    check_size(span[1], self.archive.max_bytes)
+                    file.seek(span[0])
+                    return file.read(span[1])
+                with tarfile.open(fileobj=file) as tar:
+                    for name, member in members(tar):
+                        if name == self.name:
+                            return read_member(tar, member, self.archive.max_bytes)
+        except TAR_ERRORS as error:
+            raise PictureError("the archive is damaged or truncated") from error
+        raise PictureError("the archive has no such member")
+
+
+@lru_cache(maxsize=4)
+def _spans(archive: FilePicture, version: str) -> dict[str, tuple[int, int]]:
+    spans: dict[str, tuple[int, int]] = {}
+    # What lies before any damage can still be read, and a compressed archive has no spans.
+    with archive.opened() as file, suppress(tarfile.TarError), tarfile.open(fileobj=file, mode="r:") as tar:
+        for name, member in members(tar):
+            if span := span_of(tar, member):
+                spans.setdefault(name, span)
+    return spans
+
+
+def check_tar(path: str) -> None:
+    try:
+        with tarfile.open(path) as tar:
+            if not any(is_picture_name(name) for name, _ in members(tar)):
+                raise SourceError(f"{path} has no pictures.")
+    except TAR_ERRORS as error:
+        reason = getattr(error, "strerror", None) or "it is not a tar archive, or its start is damaged"
+        raise SourceError(f"{path} cannot be read: {reason}.") from error
+
+
+def tar_records(path: str, options: SourceOptions) -> Iterator[Record | Failure]:
+    archive, columns = FilePicture(path, options.max_bytes), Columns(options)
+    try:
+        with tarfile.open(path) as tar:
+            wanted = (pair for pair in members(tar) if not any(map(is_junk_name, pair[0].split("/"))))
+            for _, sample in itertools.groupby(wanted, key=lambda pair: _sample_key(pair[0])):
+                yield from _sample_records(tar, sample, archive, columns)
+    except TAR_ERRORS as error:
+        cause = f"the archive is damaged or truncated, and the rest of it was not read: {error}"
+        yield Gap(derived_id(archive.location), archive.location, cause)
+
+
+def _sample_key(name: str) -> tuple[str, str]:
+    folder, _, file = name.rpartition("/")
+    return folder, file.partition(".")[0]
+
+
+def _sample_records(
+    tar: tarfile.TarFile, sample: Iterable[tuple[str, tarfile.TarInfo]], archive: FilePicture, columns: Columns
+) -> Iterator[Record | Failure]:
+    pictures: list[MemberPicture] = []
+    values: Json = {}
+    texts: Json = {}
+    problem = described = damage = None
+    try:
+        for name, member in sample:
+            suffix = name.rpartition(".")[2].lower()
+            if is_picture_name(name):
+                span = span_of(tar, member)
+                keep = span is None and member.isreg() and member.size <= archive.max_bytes
+                data = read_member(tar, member, archive.max_bytes) if keep else None
+                pictures.append(MemberPicture(archive, name, span, data))
+            elif suffix == "json" or suffix in _TEXT_COLUMNS:
+                described = MemberPicture(archive, name)
+                try:
+                    text = read_member(tar, member, MAX_ROW_BYTES).decode("utf-8-sig").strip()
+                    if suffix == "json":
+                        values |= parse_object(text)
+                    elif text:
+                        texts[_TEXT_COLUMNS[suffix]] = text
+                except (ValueError, PictureError) as error:
+                    problem = f"its .{suffix} member cannot be read: {error}"
+    except TAR_ERRORS as error:
+        damage = error
+    if pictures:
+        for picture in pictures:
+            yield columns.record(columns.respell(values), picture, problem, defaults=texts)
+    elif described:
+        yield columns.record(columns.respell(values), described, "the sample has no picture", defaults=texts)
+    if damage:
+        raise damage

@@ -1,0 +1,96 @@
+"""The hidden companion index. It holds each index's settings, and the banks and rankers that they name."""
+
+import base64
+import hashlib
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+
+import orjson
+
+from semfeat_os.cluster.bulk import Action, BulkWriter
+from semfeat_os.cluster.connection import Cluster, RequestRefused, path
+from semfeat_os.errors import ClusterError, FormatError, NotFoundError
+from semfeat_os.records import Json
+from semfeat_os.settings import cache_dir, write_whole
+from semfeat_os.store.mapping import template
+
+DEFAULT_CATALOG = "semfeat-catalog"
+_CHUNK_BYTES = 384 * 1024
+
+
+def catalog_name() -> str:
+    """The catalog of new indexes."""
+    return os.environ.get("SEMFEAT_CATALOG") or DEFAULT_CATALOG
+
+
+class Catalog:
+    def __init__(self, cluster: Cluster, name: str = DEFAULT_CATALOG) -> None:
+        self.cluster = cluster
+        self.name = name
+
+    def get(self, id_: str) -> Json | None:
+        """A whole document, with its sequence number, or None."""
+        try:
+            return self.cluster.request("GET", path(self.name, "_doc", id_))
+        except NotFoundError:
+            return None
+        except RequestRefused as error:
+            if error.status == 404:
+                return None
+            raise
+
+    def put(self, id_: str, body: Json, replacing: Json | None = None) -> Json:
+        """With `replacing`, the write is refused with status 409 unless that is still the stored document."""
+        self._create()
+        guard = replacing and {"if_seq_no": replacing["_seq_no"], "if_primary_term": replacing["_primary_term"]}
+        return self.cluster.request("PUT", path(self.name, "_doc", id_), body, guard) | {"_source": body}
+
+    def put_blob(self, identity: str, data: bytes) -> None:
+        """Stores bytes that never change under their identity. They become visible only when they are whole."""
+        if self.get(f"blob-{identity}"):
+            return
+        self._create()
+        starts = range(0, len(data), _CHUNK_BYTES)
+        self._write(
+            Action(
+                {"index": {"_index": self.name, "_id": f"blob-{identity}-{number}"}},
+                orjson.dumps({"data": base64.b64encode(data[start : start + _CHUNK_BYTES]).decode()}),
+            )
+            for number, start in enumerate(starts)
+        )
+        self.put(f"blob-{identity}", {"chunks": len(starts), "sha256": hashlib.sha256(data).hexdigest()})
+
+    def blob(self, identity: str) -> bytes:
+        """From this machine's cache, or else from the cluster."""
+        if not (head := self.get(f"blob-{identity}")):
+            raise FormatError(f"{self.name!r} has lost {identity}. Restore that index from a snapshot.")
+        checksum = head["_source"]["sha256"]
+        cached = cache_dir() / "blobs" / bytes.fromhex(checksum).hex()
+        if cached.is_file() and hashlib.sha256(data := cached.read_bytes()).hexdigest() == checksum:
+            return data
+        chunks = (self.get(f"blob-{identity}-{number}") for number in range(head["_source"]["chunks"]))
+        data = b"".join(base64.b64decode(chunk["_source"]["data"]) for chunk in chunks if chunk)
+        if hashlib.sha256(data).hexdigest() != checksum:
+            raise FormatError(f"{identity} in {self.name!r} is damaged. Restore that index from a snapshot.")
+        with suppress(OSError):  # A read-only home only costs the download each time.
+            write_whole(cached, data)
+        return data
+
+    def _write(self, actions: Iterable[Action]) -> None:
+        for outcome in BulkWriter(self.cluster).write(actions):
+            if outcome.error:
+                raise ClusterError(f"Cannot write to {self.name!r}: {outcome.error}")
+
+    def _create(self) -> None:
+        if not self.cluster.exists(self.name):
+            create_index(self.cluster, self.name, template("catalog.index.json"))
+
+
+def create_index(cluster: Cluster, name: str, body: Json) -> None:
+    """Losing a race to create it is no failure: callers read back what exists."""
+    try:
+        cluster.request("PUT", path(name), body)
+    except RequestRefused as error:
+        if error.kind != "resource_already_exists_exception":
+            raise

@@ -1,0 +1,38 @@
+"""The stored search templates, which let any HTTP client search with one request and no model."""
+
+from functools import cache
+
+import yaml
+
+from semfeat_os.cluster.connection import Cluster, RequestRefused, path
+from semfeat_os.records import Json
+from semfeat_os.settings import templates_dir
+from semfeat_os.store.index import StoredIndex
+
+TEMPLATES = ("semfeat-search", "semfeat-concepts", "semfeat-similar")
+
+
+def install_templates(stored: StoredIndex) -> bool:
+    """False where the cluster refuses stored scripts. They name no index, so one copy serves the whole cluster."""
+    try:
+        for name in TEMPLATES:
+            # Each write is a change of the cluster's state, which every node must acknowledge.
+            if _installed(stored.cluster, name) != _template(name)["script"]["source"]:
+                stored.cluster.request("PUT", path("_scripts", name), _template(name))
+    except RequestRefused:
+        return False
+    return True
+
+
+@cache
+def _template(name: str) -> Json:
+    return yaml.safe_load((templates_dir() / f"{name}.yaml").read_bytes())
+
+
+def _installed(cluster: Cluster, name: str) -> str | None:
+    try:
+        return cluster.request("GET", path("_scripts", name))["script"]["source"]
+    except RequestRefused as error:
+        if error.status == 404:
+            return None
+        raise

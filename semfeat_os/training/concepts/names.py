@@ -1,0 +1,37 @@
+"""A user's list of names to add."""
+
+from pathlib import Path
+
+from semfeat_os.concepts.editing import own_concept
+from semfeat_os.concepts.lexicon import Concept
+from semfeat_os.errors import SourceError, TrainingError
+from semfeat_os.sources.columns import as_tags, as_text
+from semfeat_os.sources.tables import TABLE_SUFFIXES, read_complete_rows
+
+
+def read_word_list(path: Path) -> list[Concept]:
+    """A table with `name` and optional `synonyms`, or text with one name a line and `#` comments."""
+    if path.suffix.lower() in TABLE_SUFFIXES and path.suffix.lower() != ".txt":
+        rows = read_complete_rows(path, ["name"], ["synonyms"])
+        entries = [(row.line, as_text(row.values["name"]), as_tags(row.values.get("synonyms"))) for row in rows]
+    else:
+        lines = enumerate(map(str.strip, _text(path).splitlines()), 1)
+        entries = [(number, line, []) for number, line in lines if line and not line.startswith("#")]
+    if not entries:
+        raise SourceError(f"{path} lists no names.")
+    concepts = []
+    for number, name, synonyms in entries:
+        try:
+            concepts.append(own_concept(name, synonyms))
+        except TrainingError as error:
+            raise SourceError(f"{path}, line {number}: {error}") from None
+    return concepts
+
+
+def _text(path: Path) -> str:
+    try:
+        return path.read_text("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise SourceError(f"{path} is not UTF-8 text ({error.reason}). Save it as UTF-8.") from error
+    except OSError as error:
+        raise SourceError(f"{path} cannot be read: {error.strerror}.") from error
