@@ -5,10 +5,9 @@ import socket
 import ssl
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from contextvars import ContextVar
 from functools import cache, partial
-from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import Any, TypeVar
 from urllib.request import getproxies, proxy_bypass
 
@@ -17,6 +16,7 @@ import httpx
 
 from semfeat_os.errors import PictureError
 from semfeat_os.retries import Backoff, Passing, retried
+from semfeat_os.sources.addresses import is_named, permitted_addresses, unnamed_host
 from semfeat_os.sources.files import check_size
 from semfeat_os.sources.ids import is_url
 from semfeat_os.sources.options import SourceOptions
@@ -32,20 +32,18 @@ deadline: ContextVar[float] = ContextVar("deadline")
 """The `time.monotonic()` at which this thread's download is given up."""
 
 _CONNECT_SECONDS = 10
-# The metadata services that are not link-local: Alibaba, Azure, Oracle, and AWS and Google over IPv6.
-_METADATA = tuple(map(ip_network, ("100.100.100.200", "168.63.129.16", "192.0.0.192", "fd00:ec2::/32", "fd20:ce::/32")))
-_CARRY_IPV4 = tuple(map(ip_network, ("::ffff:0:0/96", "64:ff9b::/96", "64:ff9b:1::/48", "::/96")))
 
 
-def download(url: str, options: SourceOptions) -> bytes:
-    return _get(url, options, {}, lambda response: _body(response, options.max_download_bytes))
+def download(url: str, options: SourceOptions, trusted: bool = True) -> bytes:
+    """A URL that is not `trusted` reaches a private address only on a host that `options` names."""
+    return _get(url, options, trusted, {}, lambda response: _body(response, options.max_download_bytes))
 
 
-def remote_version(url: str, options: SourceOptions) -> str:
+def remote_version(url: str, options: SourceOptions, trusted: bool) -> str:
     """The server's ETag or date with the size, or a hash of the whole picture where it gives neither."""
     # One byte by GET, since signed URLs refuse HEAD.
-    validators = _get(url, options, {"Range": "bytes=0-0"}, _validators)
-    return validators or hashlib.sha256(download(url, options)).hexdigest()[:32]
+    validators = _get(url, options, trusted, {"Range": "bytes=0-0"}, _validators)
+    return validators or hashlib.sha256(download(url, options, trusted)).hexdigest()[:32]
 
 
 def _validators(response: httpx.Response) -> str | None:
@@ -70,18 +68,20 @@ def _body(response: httpx.Response, max_bytes: int) -> bytes:
     return bytes(body)
 
 
-def _get(url: str, options: SourceOptions, extra: dict[str, str], consume: Callable[[httpx.Response], T]) -> T:
+def _get(
+    url: str, options: SourceOptions, trusted: bool, extra: dict[str, str], consume: Callable[[httpx.Response], T]
+) -> T:
     deadline.set(time.monotonic() + options.timeout)
     backoff = Backoff(first=FIRST_PAUSE, retries=options.retries, deadline=deadline.get())
     try:
-        return retried(partial(_attempt, url, options, extra, consume), backoff)
+        return retried(partial(_attempt, partial(_follow, url, options, trusted, extra), options, consume), backoff)
     except Passing as error:
         raise PictureError(str(error)) from None
 
 
-def _attempt(url: str, options: SourceOptions, extra: dict[str, str], consume: Callable[[httpx.Response], T]) -> T:
+def _attempt(send: Callable[[], httpx.Response], options: SourceOptions, consume: Callable[[httpx.Response], T]) -> T:
     try:
-        with closing(_follow(httpx.URL(url), options, extra)) as response:
+        with closing(send()) as response:
             if response.is_success:
                 return consume(response)
     except (httpx.InvalidURL, UnicodeError):
@@ -100,9 +100,9 @@ def _attempt(url: str, options: SourceOptions, extra: dict[str, str], consume: C
     raise Passing(cause, int(asked) if (asked := response.headers.get("retry-after", "")).isdecimal() else 0)
 
 
-def _follow(first: httpx.URL, options: SourceOptions, extra: dict[str, str]) -> httpx.Response:
+def _follow(start: str, options: SourceOptions, trusted: bool, extra: dict[str, str]) -> httpx.Response:
     """Redirects are followed here, below `httpx.Client`, which would forward our headers, keep cookies and log URLs."""
-    url = first
+    url = first = httpx.URL(start)
     for _ in range(_MAX_REDIRECTS + 1):
         if url.scheme not in ("http", "https") or not url.host or not 0 < (url.port or 1) < 2**16:
             raise httpx.InvalidURL("not http(s)")
@@ -111,7 +111,8 @@ def _follow(first: httpx.URL, options: SourceOptions, extra: dict[str, str]) -> 
             request.headers.update(options.headers)
         if url.userinfo:
             request = next(httpx.BasicAuth(url.username, url.password).auth_flow(request))
-        response = transport_for(url).handle_request(request)
+        public_only = not trusted and not is_named(url, (*options.private_hosts, *options.header_hosts))
+        response = transport_for(url, public_only).handle_request(request)
         if not response.has_redirect_location:
             return response
         response.close()
@@ -124,41 +125,26 @@ def _may_see_headers(url: httpx.URL, first: httpx.URL, options: SourceOptions) -
         return False
     if not options.header_hosts:
         return url.netloc == first.netloc
-    host = f"[{url.host}]" if ":" in url.host else url.host
-    with_port = f"{host}:{url.port or (443 if url.scheme == 'https' else 80)}"
-    names = {host, with_port, f"{url.scheme}://{url.netloc.decode()}", f"{url.scheme}://{with_port}"}
-    return any(named.lower().rstrip("/") in names for named in options.header_hosts)
+    return is_named(url, options.header_hosts)
 
 
-def transport_for(url: httpx.URL) -> httpx.BaseTransport:
+def transport_for(url: httpx.URL, public_only: bool) -> httpx.BaseTransport:
     """The shared connection pool for a URL, through the environment's proxy where it names one."""
     proxies = getproxies()
     proxy = proxies.get(url.scheme) or proxies.get("all")
     if not proxy or proxy_bypass(url.netloc.decode()):
-        return _transport(None)
+        # A pool of its own, since an open connection is used again without a look at its address.
+        return _transport(None, public_only)
     proxy = proxy if "://" in proxy else f"http://{proxy}"
     if not is_url(proxy):
         raise PictureError("only http(s) proxies can be used; set HTTPS_PROXY and HTTP_PROXY to one, or NO_PROXY")
     # The proxy makes the connection, so this is the most that can be checked; it may know names that we do not.
-    with suppress(socket.gaierror):
-        _permitted_addresses(url.raw_host.decode(), url.port)
-    return _transport(proxy)
-
-
-def _permitted_addresses(host: str, port: int | None) -> list[str]:
-    addresses = [str(found[4][0]) for found in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)]
-    if any(_is_forbidden(ip_address(address)) for address in addresses):
-        raise PictureError(f"{host} is a link-local or cloud metadata address, which is never contacted")
-    return addresses
-
-
-def _is_forbidden(address: IPv4Address | IPv6Address) -> bool:
-    if isinstance(address, IPv6Address):
-        if address.sixtofour:
-            return _is_forbidden(address.sixtofour)
-        if any(address in network for network in _CARRY_IPV4):
-            return _is_forbidden(IPv4Address(address.packed[-4:]))
-    return address.is_link_local or any(address in network for network in _METADATA)
+    try:
+        permitted_addresses(url.raw_host.decode(), url.port, public_only)
+    except socket.gaierror:
+        if public_only:
+            raise unnamed_host(url.host, "is known only to the proxy, and may be private") from None
+    return _transport(proxy, False)
 
 
 def _seconds_left() -> float:
@@ -193,10 +179,13 @@ class _Stream(httpcore.NetworkStream):
 
 
 class _Network(httpcore.SyncBackend):
+    def __init__(self, public_only: bool) -> None:
+        self._public_only = public_only
+
     def connect_tcp(self, host: str, port: int, *_: Any, **__: Any) -> httpcore.NetworkStream:
         """Connects to the very address that was checked, so a name cannot change its answer in between."""
         try:
-            *others, last = _permitted_addresses(host, port)
+            *others, last = permitted_addresses(host, port, self._public_only)
         except socket.gaierror as error:
             kind = httpcore.ConnectError if error.errno == socket.EAI_AGAIN else PictureError
             raise kind(f"the host {host} cannot be found: {error.strerror}") from error
@@ -214,7 +203,7 @@ class _Network(httpcore.SyncBackend):
 class _Transport(httpx.BaseTransport):
     """httpx's own transport takes no network, and so could neither check the address nor keep the deadline."""
 
-    def __init__(self, proxy_url: str | None) -> None:
+    def __init__(self, proxy_url: str | None, public_only: bool) -> None:
         proxy = httpx.Proxy(proxy_url) if proxy_url else None
         self._connections = httpcore.ConnectionPool(
             ssl_context=httpx.create_ssl_context(),
@@ -222,7 +211,7 @@ class _Transport(httpx.BaseTransport):
             max_connections=None,
             max_keepalive_connections=64,
             keepalive_expiry=5,
-            network_backend=_Network(),
+            network_backend=_Network(public_only),
         )
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:

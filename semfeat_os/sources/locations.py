@@ -49,7 +49,7 @@ class Locator:
 
     @classmethod
     def untrusted(cls, root: str | Path | None, options: SourceOptions | None = None) -> "Locator":
-        """For what an index holds: only files under `root`, and headers only to `options.header_hosts`."""
+        """For what an index holds: only files under `root`, and private addresses and headers only for named hosts."""
         options = options or SourceOptions()
         if options.headers and not options.header_hosts:
             raise UsageError(
@@ -65,7 +65,7 @@ class Locator:
             shown = without_secrets(_UNSTORABLE.sub("?", location))[:200]
             return RefusedPicture(shown, "the location is too long, or has characters that no path or URL has")
         if is_url(location):
-            return UrlPicture(location, self.options)
+            return UrlPicture(location, self.options, trusted=not self.confined)
         if prefix := _FILE_URL.match(location):
             path = unquote(location[prefix.end() :], errors="surrogateescape")
         elif scheme := _SCHEME.match(location):
@@ -100,6 +100,7 @@ class Locator:
 class UrlPicture:
     url: str = field(repr=False)
     options: SourceOptions = field(repr=False)
+    trusted: bool = True
 
     @property
     def location(self) -> str:
@@ -108,9 +109,9 @@ class UrlPicture:
     def version(self) -> str:
         from semfeat_os.sources.downloads import remote_version
 
-        return remote_version(self.url, self.options)
+        return remote_version(self.url, self.options, self.trusted)
 
     def read(self) -> bytes:
         from semfeat_os.sources.downloads import download
 
-        return download(self.url, self.options)
+        return download(self.url, self.options, self.trusted)

@@ -24,8 +24,13 @@ class SourceOptions:
     max_bytes: int = 2**30
     """The largest picture file."""
     max_download_bytes: int = 200 * 2**20
+    private_hosts: Sequence[str] = ()
+    """The hosts, besides `header_hosts` and written like them, that an index's URLs may reach at a private or
+    loopback address. The URLs in your own sources may reach any."""
 
     def __post_init__(self) -> None:
+        if isinstance(self.header_hosts, str) or isinstance(self.private_hosts, str):
+            raise UsageError("Give the hosts as a list, even if there is only one.")
         if self.timeout <= 0 or self.retries < 0 or min(self.max_bytes, self.max_download_bytes) <= 0:
             raise UsageError("The time and size limits must be above zero, and the retries zero or more.")
         for name, value in self.headers.items():

@@ -135,7 +135,8 @@ def test_headers_and_passwords_do_not_follow_a_redirect_elsewhere(serve):
 def test_an_untrusted_url_gets_headers_only_on_a_named_host(serve):
     other = serve(pixels)
     named = serve(redirect_to(other.url))
-    locator = Locator.untrusted(None, SourceOptions(headers={"X-Key": "k"}, header_hosts=[named.host]))
+    options = SourceOptions(headers={"X-Key": "k"}, header_hosts=[named.host], private_hosts=[other.host])
+    locator = Locator.untrusted(None, options)
     for url in (named.url, other.url, f"http://{named.host}@{other.host}/"):
         locator.picture(url).read()
     assert [headers["X-Key"] for _, headers in named.requests + other.requests] == ["k", None, None, None]

@@ -83,6 +83,10 @@ def test_other_refusals(root):
         Locator.untrusted(root, SourceOptions(headers={"X-Key": "k"}))
 
 
+def allowing(*hosts):
+    return Locator.untrusted(None, SourceOptions(private_hosts=hosts, retries=0))
+
+
 @pytest.fixture
 def network(monkeypatch):
     """Records connections and lets through only those to `open_ports` on loopback. Names come from `names` alone."""
@@ -130,7 +134,7 @@ def test_redirects_are_checked_too(network, serve, target, cause):
     server = serve(lambda request: request.reply(302, headers={"Location": target}))
     network.open_ports.append(server.server_port)
     with pytest.raises(PictureError, match=cause):
-        Locator.untrusted(None).picture(server.url).version()
+        allowing(server.host).picture(server.url).version()
     assert network.attempts == ["127.0.0.1"]
 
 
@@ -138,7 +142,7 @@ def test_the_address_that_was_checked_is_the_one_connected_to(network, serve):
     server = serve(lambda request: request.reply(200, b"pixels"))
     network.open_ports.append(server.server_port)
     network.names["shifty.test"] = [["::1", "127.0.0.1"], ["169.254.169.254"]]
-    assert Locator.untrusted(None).picture(f"http://shifty.test:{server.server_port}/").read() == b"pixels"
+    assert allowing("shifty.test").picture(f"http://shifty.test:{server.server_port}/").read() == b"pixels"
     assert network.attempts == ["::1", "127.0.0.1"]
 
 
@@ -147,7 +151,49 @@ def test_a_proxy_is_used_but_not_for_metadata(network, serve, monkeypatch):
     network.open_ports.append(proxy.server_port)
     monkeypatch.setenv("no_proxy", "")
     monkeypatch.setenv("http_proxy", proxy.url)
-    assert Locator.untrusted(None).picture("http://photos.test/a.jpg").read() == b"http://photos.test/a.jpg"
+    assert allowing("photos.test").picture("http://photos.test/a.jpg").read() == b"http://photos.test/a.jpg"
     with pytest.raises(PictureError, match="link-local"):
         Locator.untrusted(None).picture("http://169.254.169.254/").read()
+    assert len(proxy.requests) == 1
+
+
+@pytest.mark.parametrize(
+    "address", ["127.0.0.1", "10.1.2.3", "192.168.0.9", "100.64.0.1", "0.0.0.0", "::1", "fd12::1", "::ffff:10.1.2.3"]
+)
+def test_an_index_reaches_no_private_address_unasked(network, address):
+    network.names["inner.test"] = [[address]]
+    with pytest.raises(PictureError, match=r"private or loopback address.*--allow-host inner\.test"):
+        allowing("other.test", "inner.test:8080").picture("http://inner.test/a.jpg").read()
+    assert network.attempts == []
+
+
+def test_a_public_address_needs_no_name(network):
+    network.names["public.test"] = [["1.2.3.4"]]
+    with pytest.raises(PictureError, match="stopped by the test"):
+        allowing().picture("http://public.test/a.jpg").read()
+    assert network.attempts == ["1.2.3.4"]
+
+
+def test_neither_an_open_connection_nor_a_redirect_leads_to_an_unnamed_host(serve):
+    inner = serve(lambda request: request.reply(200, b"pixels"))
+    named = serve(lambda request: request.reply(302, headers={"Location": inner.url}))
+    for locator in (Locator.trusted(), allowing(inner.host), allowing("127.0.0.1")):
+        assert locator.picture(inner.url).read() == b"pixels"
+    for url in (inner.url, named.url):
+        for method in ("version", "read"):
+            with pytest.raises(PictureError, match="--allow-host"):
+                getattr(allowing(named.host).picture(url), method)()
+    assert (len(inner.requests), len(named.requests)) == (3, 2)
+
+
+def test_a_private_proxy_serves_only_public_and_named_hosts(network, serve, monkeypatch):
+    proxy = serve(lambda request: request.reply(200, b"pixels"))
+    network.open_ports.append(proxy.server_port)
+    network.names |= {"public.test": [["1.2.3.4"]], "inner.test": [["10.1.2.3"]]}
+    monkeypatch.setenv("no_proxy", "")
+    monkeypatch.setenv("http_proxy", proxy.url)
+    assert allowing().picture("http://public.test/").read() == b"pixels"
+    for host in ("inner.test", "unknown.test"):
+        with pytest.raises(PictureError, match=f"--allow-host {host}"):
+            allowing().picture(f"http://{host}/").read()
     assert len(proxy.requests) == 1
