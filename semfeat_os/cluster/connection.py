@@ -53,13 +53,16 @@ def path(*parts: str) -> str:
 class Cluster:
     """Safe to share between threads. To reach the same cluster from another process, send it `options`."""
 
-    def __init__(self, options: ConnectionOptions, patience: float = PATIENCE) -> None:
+    def __init__(
+        self, options: ConnectionOptions, patience: float = PATIENCE, progress: Progress = no_progress
+    ) -> None:
         """`patience` is how many seconds a patient request waits for a cluster that is busy or away."""
         if options.url is None:
             raise UsageError("These options have no URL. `Cluster.connect` starts the local node.")
         self.options = options
         self.url = options.url
         self.patience = patience
+        self.progress = progress
         parts = urlsplit(options.url)
         secure = parts.scheme == "https"
         if secure and options.insecure:
@@ -82,7 +85,7 @@ class Cluster:
         """With no URL, installs and starts the local node if need be. A remote cluster is not contacted yet."""
         if options.url is None:
             options = ConnectionOptions(LocalNode().start(progress), timeout=options.timeout)
-        return cls(options)
+        return cls(options, progress=progress)
 
     def __repr__(self) -> str:
         return f"Cluster({self.url!r})"

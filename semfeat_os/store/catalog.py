@@ -5,6 +5,7 @@ import hashlib
 import os
 from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 
 import orjson
 
@@ -40,11 +41,19 @@ class Catalog:
                 return None
             raise
 
-    def put(self, id_: str, body: Json, replacing: Json | None = None) -> Json:
-        """With `replacing`, the write is refused with status 409 unless that is still the stored document."""
+    def put(self, id_: str, body: Json, guard: Json | None = None) -> Json:
         self._create()
-        guard = replacing and {"if_seq_no": replacing["_seq_no"], "if_primary_term": replacing["_primary_term"]}
         return self.cluster.request("PUT", path(self.name, "_doc", id_), body, guard) | {"_source": body}
+
+    def replace(self, id_: str, body: Json, read: Json | None) -> None:
+        """Refused with status 409 unless `read` is still what `get` would give."""
+        unchanged = read and {"if_seq_no": read["_seq_no"], "if_primary_term": read["_primary_term"]}
+        self.put(id_, body, unchanged or {"op_type": "create"})
+
+    def delete(self, ids: Iterable[str]) -> None:
+        for outcome in BulkWriter(self.cluster).write(Action({"delete": {"_index": self.name, "_id": i}}) for i in ids):
+            if outcome.error and outcome.status != 404:
+                raise ClusterError(f"Cannot delete from {self.name!r}: {outcome.error}")
 
     def put_blob(self, identity: str, data: bytes) -> None:
         """Stores bytes that never change under their identity. They become visible only when they are whole."""
@@ -65,8 +74,7 @@ class Catalog:
         """From this machine's cache, or else from the cluster."""
         if not (head := self.get(f"blob-{identity}")):
             raise FormatError(f"{self.name!r} has lost {identity}. Restore that index from a snapshot.")
-        checksum = head["_source"]["sha256"]
-        cached = cache_dir() / "blobs" / bytes.fromhex(checksum).hex()
+        checksum, cached = head["_source"]["sha256"], _cached(head)
         if cached.is_file() and hashlib.sha256(data := cached.read_bytes()).hexdigest() == checksum:
             return data
         chunks = (self.get(f"blob-{identity}-{number}") for number in range(head["_source"]["chunks"]))
@@ -77,6 +85,14 @@ class Catalog:
             write_whole(cached, data)
         return data
 
+    def delete_blob(self, identity: str) -> None:
+        if head := self.get(f"blob-{identity}"):
+            # The head goes first, so that nobody takes a part for the whole.
+            self.delete([head["_id"]])
+            self.delete(f"{head['_id']}-{number}" for number in range(head["_source"]["chunks"]))
+            with suppress(OSError):
+                _cached(head).unlink()
+
     def _write(self, actions: Iterable[Action]) -> None:
         for outcome in BulkWriter(self.cluster).write(actions):
             if outcome.error:
@@ -85,6 +101,10 @@ class Catalog:
     def _create(self) -> None:
         if not self.cluster.exists(self.name):
             create_index(self.cluster, self.name, template("catalog.index.json"))
+
+
+def _cached(head: Json) -> Path:
+    return cache_dir() / "blobs" / bytes.fromhex(head["_source"]["sha256"]).hex()
 
 
 def create_index(cluster: Cluster, name: str, body: Json) -> None:

@@ -54,6 +54,7 @@ def with_choices(stored: StoredIndex, choices: IndexChoices, encoder: Callable[[
     if model != stored.settings.model:
         movable = stored.settings.model != model_name(stored.settings.model_identity)
         stored.check_model(model, encoder(model).checkpoint.identity if movable else model)
-    if replace(choices.applied_to(stored.settings), model=model) == stored.settings:
+    unchanged = replace(choices.applied_to(stored.settings), model=model) == stored.settings
+    if unchanged and (stored.settled or stored.family is None):
         return stored
     return stored.change(lambda latest: replace(choices.applied_to(latest.settings), model=model))

@@ -1,7 +1,7 @@
 """An index as the cluster has it: its mappings and settings, and the bank, ranker and topics that they name."""
 
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Literal
@@ -11,12 +11,14 @@ from semfeat_os.cluster.connection import Cluster, RequestRefused, path
 from semfeat_os.concepts.bank import Bank
 from semfeat_os.concepts.shipped import find_shipped
 from semfeat_os.encoders.checkpoints import same_model
-from semfeat_os.errors import FormatError, IndexRefusedError, NotFoundError
+from semfeat_os.errors import FormatError, IndexRefusedError, NotFoundError, SemfeatError
 from semfeat_os.gist.formats import identity
 from semfeat_os.gist.topics import NO_TOPICS, TopicSet
 from semfeat_os.records import Json
 from semfeat_os.store.catalog import Catalog, catalog_name
 from semfeat_os.store.mapping import Mark, field_mapping
+from semfeat_os.store.revisions import Family, settings_id
+from semfeat_os.store.unused import delete_settings
 
 _RECENT_BANKS = 3
 _banks: dict[str, Bank] = {}
@@ -34,6 +36,8 @@ class StoredIndex:
     marks: frozenset[Mark]
     document: Json
     """The catalog's document that holds the settings."""
+    family: Family | None = None
+    """None where the indexes have settings of their own."""
 
     @classmethod
     def open(cls, cluster: Cluster, name: str) -> "StoredIndex":
@@ -42,8 +46,9 @@ class StoredIndex:
         if not marks:
             raise NotFoundError(f"The index {name!r} has no concepts. Add them with `semfeat enrich`.")
         first, *others = (
-            cls(cluster, name, mappings, marks, _settings_document(cluster, name, mark))
-            for mark in sorted(marks, key=str)
+            cls(cluster, name, mappings, marks, document, family)
+            for family in (Family.read(cluster, mark) for mark in sorted(marks, key=str))
+            for document in _settings_documents(family, mappings)
         )
         for other in others:
             if (other.settings.bank, other.settings.keywords) != (first.settings.bank, first.settings.keywords):
@@ -51,7 +56,8 @@ class StoredIndex:
                     f"{name!r} covers indexes with different models or concept banks, whose scores cannot be compared. "
                     f"Name one of them: {', '.join(mappings)}."
                 )
-        return first
+        shared = len(marks) == 1 and all(other.settings == first.settings for other in others)
+        return first if shared else replace(first, family=None)
 
     @cached_property
     def settings(self) -> IndexSettings:
@@ -86,23 +92,30 @@ class StoredIndex:
                 "Leave out --model, or build a new index with --index and then move your alias to it."
             )
 
-    def require_one_setting(self) -> None:
-        if len(self.marks) > 1:
+    @property
+    def settled(self) -> bool:
+        """Whether the catalog has these settings and every mark names them, so that a copy would have them too."""
+        marks = filter(None, map(Mark.from_mapping, self.mappings.values()))
+        return all(settings_id(mark.key, mark.revision) == self.document["_id"] for mark in marks)
+
+    def require_one_setting(self) -> Family:
+        if self.family is None:
             raise IndexRefusedError(
                 f"{self.name!r} covers indexes with settings of their own. "
                 f"Change each by its name: {', '.join(self.mappings)}."
             )
+        return self.family
 
     def change(self, edit: Callable[["StoredIndex"], IndexSettings]) -> "StoredIndex":
         """Replaces the settings in one step. If someone else changed them first, `edit` runs again on theirs."""
-        self.require_one_setting()
+        family = self.require_one_setting()
         try:
-            document = self.catalog.put(self.document["_id"], edit(self).to_json(), replacing=self.document)
+            family.move(self.name, edit(self))
         except RequestRefused as error:
             if error.status != 409:
                 raise
             return self.open(self.cluster, self.name).change(edit)
-        return replace(self, document=document)
+        return self.open(self.cluster, self.name)
 
     def change_bank(self, edit: Callable[[Bank], Bank]) -> "StoredIndex":
         """The new bank is stored whole before the settings name it."""
@@ -129,18 +142,29 @@ def register(cluster: Cluster, owner: Literal["ingest", "enrich"], settings: Ind
     """Stores a new index's bank and settings, and gives the mark for its mapping."""
     mark = Mark(owner, catalog_name(), uuid.uuid4().hex)
     catalog = Catalog(cluster, mark.catalog)
+    # The settings go first, so that nobody deletes the bank as unused.
+    catalog.put(settings_id(mark.key), settings.to_json())
     catalog.put_blob(bank.identity, bank.encoded)
-    catalog.put(f"settings-{mark.key}", settings.to_json())
     return mark
 
 
-def _settings_document(cluster: Cluster, name: str, mark: Mark) -> Json:
-    if document := Catalog(cluster, mark.catalog).get(f"settings-{mark.key}"):
-        return document
-    raise FormatError(
-        f"The settings of {name!r} are missing from the hidden index {mark.catalog!r}. "
-        "Restore or copy that index too, from where this one came from."
-    )
+def forget(cluster: Cluster, mark: Mark) -> None:
+    """Call it once the mark is off an index: deletes its settings, and the blobs that no other index names.
+
+    What a copy or an original with the same mark uses stays. A refusal is reported as progress, and never raised.
+    """
+    try:
+        if cluster.exists(mark.catalog):
+            delete_settings(Catalog(cluster, mark.catalog), mark)
+    except SemfeatError as error:
+        cluster.progress(f"The index's settings stay in {mark.catalog!r}. {error}", 0, None)
+
+
+def _settings_documents(family: Family, mappings: dict[str, Json]) -> Iterator[Json]:
+    for revision in sorted(set(family.revisions(mappings).values())):
+        if not (document := family.catalog.get(settings_id(family.mark.key, revision))):
+            raise FormatError(f"The settings of {', '.join(mappings)} are missing from {family.catalog.name!r}.")
+        yield document
 
 
 def stored_topics(stored: StoredIndex) -> TopicSet:

@@ -1,6 +1,6 @@
 """The mappings in `index_templates/`, and the mark in them that ties an index to its settings."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Literal
 
 import orjson
@@ -19,11 +19,18 @@ class Mark:
     owner: Literal["ingest", "enrich"]
     catalog: str
     key: str
+    revision: str = field(default="", compare=False)
+    """Which of the key's settings. Empty for the first."""
 
     @classmethod
     def from_mapping(cls, mapping: Json) -> "Mark | None":
         meta = (field_mapping(mapping, "semfeat.vector") or {}).get("meta", {})
-        return cls(meta["owner"], meta["catalog"], meta["key"]) if {"owner", "catalog", "key"} <= meta.keys() else None
+        if not {"owner", "catalog", "key"} <= meta.keys():
+            return None
+        return cls(meta["owner"], meta["catalog"], meta["key"], meta.get("revision", ""))
+
+    def meta(self) -> Json:
+        return {name: value for name, value in asdict(self).items() if value}
 
 
 def template(name: str) -> Json:
@@ -32,9 +39,16 @@ def template(name: str) -> Json:
 
 def semfeat_mapping(mark: Mark, keywords: bool) -> Json:
     """What one put-mapping call adds to an index."""
-    marked = {"properties": {"semfeat": {"properties": {"vector": {"meta": asdict(mark)}}}}}
+    marked = {"properties": {"semfeat": {"properties": {"vector": {"meta": mark.meta()}}}}}
     mapping = _merged(template("semfeat.mapping.json"), marked)
     return _merged(mapping, template("keywords.mapping.json")) if keywords else mapping
+
+
+def remarked(mapping: Json, mark: Mark) -> Json:
+    """The put-mapping call that changes nothing of `mapping` but its mark."""
+    semfeat = mapping["properties"]["semfeat"]
+    vector = semfeat["properties"]["vector"] | {"meta": mark.meta()}
+    return {"properties": {"semfeat": semfeat | {"properties": {"vector": vector}}}}
 
 
 def removed_mapping() -> Json:
