@@ -67,7 +67,7 @@ def release(request, tmp_path):
 
 
 def assert_searchable(photos):
-    assert photos.search(Query("a journey into space", image_weight=1, cutoff=False))[0].id in ("rocket", "astronaut")
+    assert photos.search(Query("a rocket lifts off into the sky", image_weight=1))[0].id == "rocket"
     assert photos.search(Query("cats", image_weight=1))[0].id == "cat"
     assert photos.search(Query(like="bricks", cutoff=False)).hits
     assert photos.search(Query(concepts={"tibbles": 1}))[0].id == "cat"

@@ -90,7 +90,7 @@ def test_the_safety_rules_hold_for_what_is_inferred(finder, showing):
 def test_the_result_is_the_same_in_another_process(finder, showing):
     votes, texts = {"dog": 0.9, "animal": 0.9, "ball": 0.2}, ["crane", "bass", "A sedan near the bank of a river"]
     script = f"""
-from semfeat_os.schema.document import *
+from semfeat_os.annotation.annotator import *
 from semfeat_os.concepts.shipped import shipped_bank
 finder = GistFinder(Anchors(open_knowledge("wordnet"), shipped_bank("fast").lexicon))
 print(finder.candidates(Semfeat({{}}, {{}}, {votes}, 0, True), {texts}).features.tolist())"""

@@ -126,7 +126,7 @@ def test_some_words_only_look_plural():
 
 
 def test_search_can_import_plurals_without_numpy():
-    code = "import sys, semfeat_os.knowledge.plurals; sys.exit('numpy' in sys.modules)"
+    code = "import sys, semfeat_os.knowledge.wordlists; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 

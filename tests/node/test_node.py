@@ -25,7 +25,7 @@ from tests.runs.contents import counts, sources
 
 START = """
 import pathlib, sys
-from semfeat_os.cluster.node import LocalNode
+from semfeat_os.node.local import LocalNode
 version, folder, port = sys.argv[1:]
 print(LocalNode(version, pathlib.Path(folder), int(port)).start(lambda task, *_: print(task, flush=True)))
 """
