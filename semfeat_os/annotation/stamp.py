@@ -48,11 +48,14 @@ class Stamp:
     model: str = ""
     bank: str = ""
     gist: str = ""
+    also: tuple[str, ...] = ()
+    """`ORIGIN/TEXT` for each further source that offers the record."""
 
     @classmethod
     def from_terms(cls, terms: Iterable[str]) -> "Stamp":
-        parts = dict(term.partition(":")[::2] for term in terms)
-        return cls(*(parts.get(field.name, "") for field in fields(cls)))
+        pairs = [term.partition(":")[::2] for term in terms]
+        also = tuple(part for name, part in pairs if name == "also")
+        return cls(**{name: part for name, part in pairs if name in _PARTS}, also=also)
 
     @classmethod
     def from_fields(cls, origin: str, own: Json, settings: IndexSettings) -> "Stamp":
@@ -78,12 +81,22 @@ class Stamp:
         return self.file.partition("/")[2]
 
     @property
+    def offers(self) -> dict[str, str]:
+        """The `text` of each source, by its origin."""
+        offers = {self.origin: self.text} if self.file else {}
+        return offers | dict(each.partition("/")[::2] for each in self.also) if self.also else offers
+
+    @property
     def method(self) -> tuple[str, str, str]:
         """The parts that come from the index's settings."""
         return self.model, self.bank, self.gist
 
     def terms(self) -> list[str]:
-        return [FORMAT_TERM, *(f"{field.name}:{part}" for field in fields(self) if (part := getattr(self, field.name)))]
+        parts = (f"{name}:{part}" for name in _PARTS if (part := getattr(self, name)))
+        return [FORMAT_TERM, *parts, *(f"also:{each}" for each in self.also)]
+
+
+_PARTS = dict.fromkeys(field.name for field in fields(Stamp) if field.name != "also")
 
 
 def flags(semfeat: Json) -> dict[str, int]:

@@ -1,6 +1,6 @@
 """The object that the CLI, the HTTP service and Python programs all work through."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -41,12 +41,12 @@ class PictureIndex(IndexHandle):
         options = url if isinstance(url, ConnectionOptions) else ConnectionOptions(url)
         return cls(Cluster.connect(options, progress), name, Models(device, threads, progress), progress)
 
-    def ingest(self, sources: str | Path | Sequence[str | Path], options: "IngestOptions | None" = None) -> Summary:
+    def ingest(self, sources: str | Path | Iterable[str | Path], options: "IngestOptions | None" = None) -> Summary:
         """Adds or updates the pictures in folders, files, manifests, archives and URLs."""
         from semfeat_os.ingest.run import IngestOptions, ingest
 
         try:
-            listed = [sources] if isinstance(sources, str | Path) else sources
+            listed = [sources] if isinstance(sources, str | Path) else list(sources)
             return ingest(self.cluster, self.name, self.models, listed, options or IngestOptions(), self.progress)
         finally:
             self._opened = None

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
+import orjson
+
 from semfeat_os.cluster.connection import Cluster
 from semfeat_os.cluster.failures import RequestRefused, root_cause
 from semfeat_os.cluster.scan import scan
@@ -37,6 +39,10 @@ class Verbatim:
     primary_term: int
     source: Json
     text: str
+
+    def unchanged(self) -> Json:
+        """The condition of a write that nobody has come before."""
+        return {"if_seq_no": self.seq_no, "if_primary_term": self.primary_term}
 
 
 class Unreadable(NamedTuple):
@@ -82,6 +88,27 @@ def _fetch(cluster: Cluster, wanted: Sequence[Place]) -> list[tuple[Json, str]]:
         kind = Passing if re.search("shard|node|engine|rejected|circuit", failed.get("type", "")) else ClusterError
         raise kind(f"Cannot read records at {cluster.url}: {root_cause(failed)}")
     return documents
+
+
+def patched(record: Verbatim, source: Json) -> bytes:
+    """`source` as JSON, in which each value that the record has already keeps its characters."""
+    return _patched(record.text, record.source, source).encode(errors="surrogatepass")
+
+
+def _patched(text: str, old: Json, new: Json) -> str:
+    for key in old.keys() - new.keys():
+        text = spliced(text, key, None)
+    for key, value in new.items():
+        # Python holds 1, 1.0 and True equal.
+        if key in old and (old[key] is value or json.dumps(old[key]) == json.dumps(value)):
+            continue
+        # Our own object has no spelling to keep, and too many members to splice each.
+        if key != "semfeat" and isinstance(value, dict) and isinstance(old.get(key), dict):
+            member = _members(text, 0)[0][key]
+            text = spliced(text, key, _patched(text[member.start : member.end], old[key], value))
+        else:
+            text = spliced(text, key, orjson.dumps(value).decode())
+    return text
 
 
 def spliced(text: str, key: str, value: str | None) -> str:

@@ -1,49 +1,71 @@
 """Finding out, without reading a picture, which of a source's records the index already has."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 
-from semfeat_os.annotation.stamp import Stamp, is_ours
-from semfeat_os.cluster.connection import path
-from semfeat_os.errors import ClusterError
-from semfeat_os.records import Json
+from semfeat_os.annotation.claims import LOOSE
+from semfeat_os.annotation.stamp import Stamp
+from semfeat_os.cluster.verbatim import Place, Unreadable, read_verbatim
+from semfeat_os.runs.rewriting import concepts_of
 from semfeat_os.runs.worker import Failed, Job, versioned
 from semfeat_os.store.index import StoredIndex
 
 
-def plan(stored: StoredIndex, offered: Sequence[Job], claim: bool) -> Iterator[Job | Failed]:
-    """What is not in the index as it would be written now. With `claim`, that includes what another source wrote."""
+@dataclass(frozen=True)
+class Planner:
+    """A manifest that gives a record just what another gave is taken for that one under a new name."""
 
-    def inputs(stamp: Stamp) -> tuple[str, str]:
-        return stamp.file if claim else stamp.version, stamp.text
+    stored: StoredIndex
+    origins: Collection[str]
+    """Those of the run's sources, which are never taken for each other."""
+    claim: bool
+    """Whether a manifest under a new name takes its records over, so that pruning can find them."""
 
-    results = versioned(offered)
-    yield from (result for result in results if isinstance(result, Failed))
-    jobs = [result for result in results if isinstance(result, Job)]
-    stamps = _stamps(stored, [job.record.id for job in jobs]) if jobs else []
-    method = Stamp.from_settings(stored.settings).method
-    current = {inputs(stamp) for stamp in stamps if stamp.method == method}
-    jobs = [job for job in jobs if inputs(job.stamp) not in current]
-    previous = _previous(stored, [job.record.id for job in jobs]) if jobs and stamps else {}
-    yield from (replace(job, previous=previous.get(job.record.id)) for job in jobs)
+    def plan(self, offered: Sequence[Job]) -> Iterator[Job | Failed]:
+        """What is not in the index as it would be written now."""
+        results = versioned(offered)
+        yield from (result for result in results if isinstance(result, Failed))
+        jobs = [result for result in results if isinstance(result, Job)]
+        stamps = self._stamps([job.record.id for job in jobs]) if jobs else []
+        method = Stamp.from_settings(self.stored.settings).method
+        # A version is a digest of the record's id, too.
+        current = {stamp.version: stamp for stamp in stamps if stamp.method == method}
+        jobs = [job for job in jobs if not self._is_current(job, current.get(job.stamp.version))]
+        yield from self.on_stored(jobs) if jobs and stamps else jobs
 
+    def on_stored(self, jobs: Sequence[Job]) -> Iterator[Job | Failed]:
+        """Each job with its record as it is now."""
+        wanted = [Place(self.stored.name, job.record.id) for job in jobs]
+        found = {each.place.id: each for each in read_verbatim(self.stored.cluster, wanted)}
+        for job in jobs:
+            record = found.get(job.record.id)
+            if isinstance(record, Unreadable):
+                yield Failed(job, record.cause)
+                continue
+            semfeat = concepts_of(record) if record else None
+            twins = self._twins(job, Stamp.from_terms(semfeat["stamp"])) if semfeat else ()
+            yield replace(job, previous=job.previous or semfeat, stored=record, replacing=twins)
 
-def _stamps(stored: StoredIndex, ids: list[str]) -> list[Stamp]:
-    # Doc values alone: asking for an id or any part of `_source` would decompress every record.
-    body = {
-        "query": {"ids": {"values": ids}},
-        "size": len(ids),
-        "stored_fields": "_none_",
-        "docvalue_fields": ["semfeat.stamp"],
-    }
-    hits = stored.cluster.search(stored.name, body, patient=True)["hits"]["hits"]
-    return [Stamp.from_terms(hit.get("fields", {}).get("semfeat.stamp", ())) for hit in hits]
+    def _is_current(self, job: Job, stamp: Stamp | None) -> bool:
+        if stamp is None:
+            return False
+        if (text := stamp.offers.get(job.stamp.origin)) is not None:
+            return text == job.stamp.text
+        return not self.claim and bool(self._twins(job, stamp))
 
+    def _twins(self, job: Job, stamp: Stamp) -> tuple[str, ...]:
+        if job.stamp.origin == LOOSE or job.stamp.origin in stamp.offers:
+            return ()
+        same = (origin for origin, text in stamp.offers.items() if text == job.stamp.text)
+        return tuple(origin for origin in same if origin != LOOSE and origin not in self.origins)
 
-def _previous(stored: StoredIndex, ids: list[str]) -> dict[str, Json]:
-    wanted = {"_source_includes": ["semfeat.stamp", "semfeat.vector", "semfeat.thumbnail"]}
-    found = stored.cluster.request("POST", path(stored.name, "_mget"), {"ids": ids}, wanted, patient=True)["docs"]
-    if failed := next((document for document in found if "error" in document), None):
-        raise ClusterError(f"Cannot read {failed['_id']!r} from {stored.name!r}: {failed['error'].get('reason')}")
-    objects = {document["_id"]: document["_source"].get("semfeat") for document in found if document["found"]}
-    return {id_: semfeat for id_, semfeat in objects.items() if is_ours(semfeat)}
+    def _stamps(self, ids: list[str]) -> list[Stamp]:
+        # Doc values alone: asking for an id or any part of `_source` would decompress every record.
+        body = {
+            "query": {"ids": {"values": ids}},
+            "size": len(ids),
+            "stored_fields": "_none_",
+            "docvalue_fields": ["semfeat.stamp"],
+        }
+        hits = self.stored.cluster.search(self.stored.name, body, patient=True)["hits"]["hits"]
+        return [Stamp.from_terms(hit.get("fields", {}).get("semfeat.stamp", ())) for hit in hits]

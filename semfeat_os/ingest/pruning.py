@@ -1,32 +1,39 @@
-"""Deletes the records that a source once offered and offers no longer."""
+"""Deletes the records that no source offers any longer, and takes a source's fields out of those that another does."""
 
 # ruff: noqa: PTH118
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from dataclasses import replace
+from functools import cache, lru_cache
 from pathlib import Path
 
+from semfeat_os.annotation.claims import LOOSE, Holdings, with_given
 from semfeat_os.annotation.stamp import Stamp, digest
 from semfeat_os.cluster.bulk import Action, BulkWriter
 from semfeat_os.cluster.scan import scan
+from semfeat_os.cluster.verbatim import Place, Verbatim
 from semfeat_os.errors import ClusterError, SourceError
-from semfeat_os.records import Failure, Gap, Json, Record
+from semfeat_os.records import Failure, Gap, Json, no_progress
+from semfeat_os.retries import Pace
+from semfeat_os.runs.account import Account
+from semfeat_os.runs.apply import recomputed
+from semfeat_os.runs.models import annotator_for
+from semfeat_os.runs.rewriting import Edit, Rewriter
 from semfeat_os.sources.failures import is_failure_file
-from semfeat_os.sources.files import location_path
+from semfeat_os.sources.files import linked_folders, location_path
 from semfeat_os.sources.ids import StringSet
-from semfeat_os.sources.reading import Source
+from semfeat_os.sources.reading import Offer, Source
 from semfeat_os.store.index import StoredIndex
 
-LOOSE = "loose"
-"""The origin of pictures that no manifest or archive listed. Their location says which folder they are from."""
 FEW = 4
 """So many deletions are never taken for a sign of a missing disk."""
 
 
 @lru_cache(maxsize=64)
 def origin_of(source: Source) -> str:
-    return digest(os.fsencode(source.name).hex()) if source.kind in ("manifest", "tar") else LOOSE
+    return digest(os.fsencode(source.name).hex()) if source.is_listing else LOOSE
 
 
 class Pruning:
@@ -34,9 +41,9 @@ class Pruning:
 
     def __init__(self, sources: Sequence[Source], force: bool) -> None:
         # A record leaves a file of failures by succeeding.
-        listings = (each for each in sources if origin_of(each) != LOOSE and not is_failure_file(Path(each.name)))
+        listings = (each for each in sources if each.is_listing and not is_failure_file(Path(each.name)))
         self._listings = {origin_of(each): each.name for each in listings}
-        self._folders = [os.path.join(each.name, "") for each in sources if each.kind == "folder"]
+        self._folders = [each.name for each in sources if each.kind == "folder"]
         self._force = force
         self._offered = StringSet()
         self._gap: Failure | None = None
@@ -44,56 +51,99 @@ class Pruning:
     def close(self) -> None:
         self._offered.close()
 
-    def noting(self, items: Iterable[tuple[Source, Record | Failure]]) -> Iterator[tuple[Source, Record | Failure]]:
-        for source, item in items:
-            self._offered.add(item.id)
-            if isinstance(item, Gap):
-                self._gap = self._gap or item
-            yield source, item
+    def noting(self, offers: Iterable[Offer]) -> Iterator[Offer]:
+        for offer in offers:
+            self._offered.add(f"{origin_of(offer.source)}/{offer.item.id}")
+            if offer.source.is_listing:
+                self._offered.add(f"listed/{offer.item.id}")
+            if isinstance(offer.item, Gap):
+                self._gap = self._gap or offer.item
+            yield offer
 
-    def run(self, stored: StoredIndex, writer: BulkWriter) -> int:
+    def run(self, stored: StoredIndex, writer: BulkWriter, rate: float | None) -> int:
         """How many records were deleted. One that somebody has just written again is not."""
         if self._gap:
             cause = f"{self._gap.image or self._gap.id}: {self._gap.cause}"
             raise _refusal(f"a part of a source could not be read ({cause})", "Mend that")
+        gone, shared = self._dropped(stored)
+        deletions = (
+            Action({"delete": {"_index": stored.name, "_id": id_, "if_seq_no": seq_no, "if_primary_term": term}})
+            for id_, seq_no, term in gone
+        )
         deleted = 0
-        for outcome in writer.write(self._deletions(stored)):
+        for outcome in writer.write(deletions):
             if outcome.error and outcome.status != 409:
                 raise ClusterError(f"Cannot delete {outcome.action.line['delete']['_id']!r}: {outcome.error}")
             deleted += outcome.status == 200
+        if shared:
+            _withdraw(stored, shared, rate)
         stored.cluster.refresh(stored.name)
         return deleted
 
-    def _deletions(self, stored: StoredIndex) -> Iterator[Action]:
-        gone: dict[str, list[tuple[str, int, int]]] = {name: [] for name in (*self._listings.values(), *self._folders)}
-        kept = dict.fromkeys(gone, 0)
+    def _dropped(self, stored: StoredIndex) -> tuple[list[tuple[str, int, int]], dict[Place, set[str]]]:
+        """The records to delete, and those that stay without some of their sources."""
+        roots = {
+            os.path.join(root, ""): folder for folder in self._folders for root in (folder, *linked_folders(folder))
+        }
+        gone, shared = [], {}
+        had: Counter[str] = Counter()
+        lost: Counter[str] = Counter()
         body = {"_source": ["image"], "docvalue_fields": ["semfeat.stamp"], "seq_no_primary_term": True}
         for hit in scan(stored.cluster, stored.name, body):
-            source, file = self._source_of(hit)
-            if source is None:
-                continue
-            if hit["_id"] in self._offered or (file and os.path.lexists(file)):
-                kept[source] += 1
-                continue
-            if file and not self._force and (hollow := _hollow_folder(Path(file))):
-                raise _refusal(f"{hollow} had pictures and is now empty, like a disk that is not mounted")
-            gone[source].append((hit["_id"], hit["_seq_no"], hit["_primary_term"]))
-        for source, records in gone.items():
-            if not self._force and len(records) > max(FEW, kept[source]):
-                raise _refusal(f"{source} has lost {len(records):,} of its {len(records) + kept[source]:,} records")
-        return (
-            Action({"delete": {"_index": stored.name, "_id": id_, "if_seq_no": seq_no, "if_primary_term": term}})
-            for records in gone.values()
-            for id_, seq_no, term in records
-        )
+            id_, left = hit["_id"], set()
+            origins = Stamp.from_terms(hit.get("fields", {}).get("semfeat.stamp", ())).offers.keys()
+            for origin in origins:
+                source, missing = self._verdict(hit, origin, roots)
+                had[source] += 1
+                if missing:
+                    left.add(origin)
+                    # A record that has moved to another manifest is no sign of a damaged one.
+                    lost[source] += origin == LOOSE or f"listed/{id_}" not in self._offered
+            if left and left != origins:
+                shared[Place(hit["_index"], id_, hit.get("_routing"))] = left
+            elif left and not any(f"{kind}/{id_}" in self._offered for kind in ("listed", LOOSE)):
+                gone.append((id_, hit["_seq_no"], hit["_primary_term"]))
+        for source, count in lost.items():
+            if not self._force and count > max(FEW, had[source] - count):
+                raise _refusal(f"{source} has lost {count:,} of its {had[source]:,} records")
+        return gone, shared
 
-    def _source_of(self, hit: Json) -> tuple[str | None, str | None]:
-        """Which of the run's sources wrote the record and, if that is a folder, the picture's path."""
-        origin = Stamp.from_terms(hit.get("fields", {}).get("semfeat.stamp", ())).origin
+    def _verdict(self, hit: Json, origin: str, roots: dict[str, str]) -> tuple[str, bool]:
+        """Which of the run's sources has this origin, if any, and whether it has lost the record."""
         if origin != LOOSE:
-            return self._listings.get(origin), None
+            source = self._listings.get(origin, "")
+            return source, bool(source) and f"{origin}/{hit['_id']}" not in self._offered
         file = location_path(str(hit["_source"].get("image", "")))
-        return next((folder for folder in self._folders if file.startswith(folder)), None), file
+        root = next((root for root in roots if file.startswith(root)), None)
+        if root is None or f"{origin}/{hit['_id']}" in self._offered or os.path.lexists(file):
+            return roots.get(root or "", ""), False
+        if not self._force and not Path(root).exists():
+            raise _refusal(f"a link leads to {root}, which had pictures and is now away, like an unmounted disk")
+        if not self._force and (hollow := _hollow_folder(Path(file))):
+            raise _refusal(f"{hollow} had pictures and is now empty, like a disk that is not mounted")
+        return roots[root], True
+
+
+def _withdraw(stored: StoredIndex, origins: dict[Place, set[str]], rate: float | None) -> None:
+    annotator = cache(lambda: annotator_for(stored))
+
+    def without_them(record: Verbatim) -> Json:
+        held = Holdings.of(record.source)
+        if not held.sources.keys() - origins[record.place]:
+            return record.source
+        held = held.withdrawn(origins[record.place])
+        semfeat = with_given(record.source["semfeat"] | {"stamp": held.stamp.terms()}, held.given)
+        return held.fields | {"image": record.source.get("image"), "semfeat": semfeat}
+
+    def edits(records: Sequence[Verbatim]) -> list[Edit]:
+        sources = [(record.place.id, without_them(record)) for record in records]
+        found = recomputed(annotator(), sources)
+        return [replace(edit, fields=source) for edit, (_, source) in zip(found, sources, strict=True)]
+
+    def refuse(failure: Failure) -> None:
+        raise ClusterError(f"Cannot take the pruned fields out of {failure.id!r}: {failure.cause}")
+
+    Rewriter.from_index(stored, Pace(rate)).rewrite(origins, edits, Account("Pruning", None, no_progress, refuse))
 
 
 def _hollow_folder(file: Path) -> Path | None:

@@ -3,15 +3,16 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from semfeat_os.annotation.annotator import Seen, texts_of
-from semfeat_os.annotation.stamp import Stamp
+from semfeat_os.annotation.annotator import Annotator, Seen, texts_of
+from semfeat_os.annotation.claims import GIVEN, with_given
+from semfeat_os.annotation.stamp import Stamp, is_ours
 from semfeat_os.annotation.vectors import unpack_vector
 from semfeat_os.cluster.verbatim import Verbatim, places
-from semfeat_os.records import Failure, Progress, Summary
+from semfeat_os.records import Failure, Json, Progress, Summary
 from semfeat_os.retries import Pace
 from semfeat_os.runs.account import Account
 from semfeat_os.runs.models import annotator_for
-from semfeat_os.runs.rewriting import Edit, Rewriter, concepts_of
+from semfeat_os.runs.rewriting import Edit, Rewriter
 from semfeat_os.store.index import StoredIndex
 from semfeat_os.store.keywords import has_concepts, is_current, read_status
 
@@ -22,23 +23,9 @@ def apply(
     stored.require_one_setting()
     rewriter, settings = Rewriter.from_index(stored, Pace(rate)), stored.settings
     annotator = cache(lambda: annotator_for(stored))
-    model = Stamp.from_settings(settings).model
 
-    def recomputed(records: Sequence[Verbatim]) -> list[Edit]:
-        edits, seen = {}, {}
-        for record in records:
-            semfeat = concepts_of(record)
-            if semfeat is None:
-                edits[record.place] = Edit(None)
-            elif (stamp := Stamp.from_terms(semfeat["stamp"])).model != model:
-                cause = "its vector is from another model, so its picture must be read again"
-                edits[record.place] = Edit(semfeat, Failure(record.place.id, "", cause))
-            else:
-                texts = texts_of(record.source, settings.text_fields)
-                thumbnail = semfeat.get("thumbnail") if settings.thumbnails else None
-                seen[record.place] = Seen(unpack_vector(semfeat["vector"]), texts, stamp, thumbnail)
-        edits.update(zip(seen, map(Edit, annotator().annotate(list(seen.values()))), strict=True))
-        return [edits[record.place] for record in records]
+    def edits(records: Sequence[Verbatim]) -> list[Edit]:
+        return recomputed(annotator(), [(record.place.id, record.source) for record in records])
 
     stored.cluster.refresh(stored.name)
     status = read_status(stored)
@@ -46,6 +33,26 @@ def apply(
     account.summary.offered = status.current
     account.unchanged(status.current)
     stale = {"bool": {"filter": has_concepts(settings), "must_not": is_current(settings)}}
-    rewriter.rewrite(account.offered(places(stored.cluster, stored.name, stale)), recomputed, account)
+    rewriter.rewrite(account.offered(places(stored.cluster, stored.name, stale)), edits, account)
     stored.cluster.refresh(stored.name)
     return account.closed()
+
+
+def recomputed(annotator: Annotator, records: Sequence[tuple[str, Json]]) -> list[Edit]:
+    """For each id and `_source`, the `semfeat` object that its stored vector and its text give now."""
+    settings = annotator.settings
+    model = Stamp.from_settings(settings).model
+    edits, seen = {}, {}
+    for number, (id_, source) in enumerate(records):
+        if not is_ours(semfeat := source.get("semfeat")):
+            edits[number] = Edit(None)
+        elif (stamp := Stamp.from_terms(semfeat["stamp"])).model != model:
+            cause = "its vector is from another model, so its picture must be read again"
+            edits[number] = Edit(semfeat, Failure(id_, "", cause))
+        else:
+            thumbnail = semfeat.get("thumbnail") if settings.thumbnails else None
+            texts = texts_of(source, settings.text_fields)
+            seen[number] = Seen(unpack_vector(semfeat["vector"]), texts, stamp, thumbnail)
+    for number, semfeat in zip(seen, annotator.annotate(list(seen.values())), strict=True):
+        edits[number] = Edit(with_given(semfeat, records[number][1]["semfeat"].get(GIVEN)))
+    return [edits[number] for number in range(len(records))]

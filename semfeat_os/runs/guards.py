@@ -5,11 +5,9 @@ import re
 from decimal import Decimal
 from enum import Enum
 
-import orjson
-
 from semfeat_os.cluster.bulk import Action, BulkWriter
 from semfeat_os.cluster.connection import Cluster, path
-from semfeat_os.cluster.verbatim import Place, Verbatim, read_verbatim, spliced
+from semfeat_os.cluster.verbatim import Place, Verbatim, patched, read_verbatim, spliced
 from semfeat_os.errors import IndexRefusedError
 from semfeat_os.records import Json
 
@@ -17,6 +15,7 @@ SAFE_SECONDS = 15.0
 """How old a read may be when its write is sent. OpenSearch remembers a deletion for `index.gc_deletes`."""
 
 _SCRIPT = "if (params.semfeat == null) { ctx._source.remove('semfeat') } else { ctx._source.semfeat = params.semfeat }"
+_WHOLE_SCRIPT = "ctx._source = params.source"
 
 _BUMP = "pass --bump-versions, if no writer of yours uses external versions"
 _SECONDS = {"nanos": 1e-9, "micros": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600, "d": 86400}
@@ -34,15 +33,18 @@ class Guard(Enum):
     UPDATE = "update"
     """As `SEQUENCE`, by a bulk update, which alone does not run a final pipeline."""
 
-    def action(self, record: Verbatim, semfeat: Json | None, read_at: float) -> Action:
-        target, sequence = record.place.target(), {"if_seq_no": record.seq_no, "if_primary_term": record.primary_term}
+    def action(self, record: Verbatim, semfeat: Json | None, read_at: float, fields: Json | None = None) -> Action:
+        """`fields` take the place of the record's own."""
+        target, own = record.place.target(), record.source if fields is None else fields
+        source = {name: value for name, value in own.items() if name != "semfeat"}
+        source |= {} if semfeat is None else {"semfeat": semfeat}
         if self is Guard.UPDATE:
-            script = {"script": {"source": _SCRIPT, "params": {"semfeat": semfeat}}}
-            return Action({"update": target | sequence}, orjson.dumps(script), record)
-        ours = None if semfeat is None else orjson.dumps(semfeat).decode()
-        body = spliced(record.text, "semfeat", ours).encode(errors="surrogatepass")
+            script, params = (_SCRIPT, {"semfeat": semfeat}) if fields is None else (_WHOLE_SCRIPT, {"source": source})
+            body = json.dumps({"script": {"source": script, "params": params}}).encode()
+            return Action({"update": target | record.unchanged()}, body, record)
+        body = patched(record, source)
         if self is Guard.SEQUENCE:
-            return Action({"index": target | sequence | {"pipeline": "_none"}}, body, record)
+            return Action({"index": target | record.unchanged() | {"pipeline": "_none"}}, body, record)
         return Action({"index": same_version(record) | {"pipeline": "_none"}}, body, record, read_at + SAFE_SECONDS)
 
     def objection(self, record: Verbatim) -> str | None:

@@ -18,6 +18,7 @@ from semfeat_os.store.index import StoredIndex
 
 CHUNK = 128
 MAX_CONFLICTS = 20
+RESTLESS = f"it was edited during each of {MAX_CONFLICTS} attempts"
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +26,8 @@ class Edit:
     semfeat: Json | None
     """What the record should hold, which may be what it holds already. None is no concepts."""
     failure: Failure | None = None
+    fields: Json | None = None
+    """The record's other fields, if they change with `semfeat`."""
 
 
 Editor = Callable[[Sequence[Verbatim]], Sequence[Edit]]
@@ -59,7 +62,7 @@ class Rewriter:
                 conflicts = {place: conflicts[place] + (status != EXPIRED) for place, status in refused.items()}
                 for place in [place for place, count in conflicts.items() if count == MAX_CONFLICTS]:
                     del conflicts[place]
-                    account.failed(Failure(place.id, "", f"it was edited during each of {MAX_CONFLICTS} attempts"))
+                    account.failed(Failure(place.id, "", RESTLESS))
                 backoff.wait(ClusterError(f"{self._cluster.url} is too busy to accept writes."))
 
     def _attempt(self, places: list[Place], editor: Editor, account: Account) -> dict[Place, int]:
@@ -76,7 +79,8 @@ class Rewriter:
         actions, failures = [], {}
         for record, edit in zip(records, editor(records), strict=True):
             if edit.semfeat != concepts_of(record):
-                actions.append(self.guards[record.place.concrete_index].action(record, edit.semfeat, read_at))
+                guard = self.guards[record.place.concrete_index]
+                actions.append(guard.action(record, edit.semfeat, read_at, edit.fields))
                 failures[record.place] = edit.failure
             elif edit.failure:
                 account.failed(edit.failure)

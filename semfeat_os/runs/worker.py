@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from semfeat_os.annotation.annotator import Annotator, Seen, texts_of
+from semfeat_os.annotation.claims import Holdings, with_given
 from semfeat_os.annotation.settings import IndexSettings
 from semfeat_os.annotation.stamp import Stamp, content_digest, digest
 from semfeat_os.annotation.vectors import unpack_vector
-from semfeat_os.cluster.verbatim import Place
+from semfeat_os.cluster.verbatim import Place, Verbatim
 from semfeat_os.errors import PictureError
 from semfeat_os.pictures.metadata import read_metadata
 from semfeat_os.records import Failure, Json, Record
@@ -32,6 +33,10 @@ class Job:
     """The record's stored `semfeat` object, whose vector is used again if the picture's bytes are the same."""
     place: Place | None = None
     """Where the record is, in an enriched index."""
+    stored: Verbatim | None = None
+    """What an index of ours has of the record, which is merged with it."""
+    replacing: tuple[str, ...] = ()
+    """The earlier names of its source."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +52,7 @@ class Failed:
 class Done:
     job: Job
     fields: Json
-    """The record's fields, over those that the picture's own metadata gives."""
+    """In an index of ours, all of the record's own: its source's, its picture's, and those that others gave it."""
     semfeat: Json
     encoded: bool
 
@@ -58,6 +63,7 @@ class _Read:
     fields: Json
     stamp: Stamp
     viewing: Viewing
+    given: str | None = None
 
 
 class Worker:
@@ -91,7 +97,7 @@ class Worker:
             for item in read
         ]
         return [
-            Done(item.job, item.fields, semfeat, encoded=item.viewing.pixels is not None)
+            Done(item.job, item.fields, with_given(semfeat, item.given), encoded=item.viewing.pixels is not None)
             for item, semfeat in zip(read, annotator.annotate(seen), strict=True)
         ]
 
@@ -109,7 +115,6 @@ class Worker:
             return _Read(job, record.fields, stamp, Viewing(unpack_vector(previous["vector"]), kept))
         try:
             data = record.picture.read()
-            fields = record.fields if job.place else read_metadata(data, settings.gps) | record.fields
             stamp = replace(job.stamp, picture=content_digest(data))
             known = (before.picture, before.model) == (stamp.picture, self._model)
             viewing = Viewing(unpack_vector(previous["vector"]) if known else None, kept)
@@ -117,7 +122,11 @@ class Worker:
                 viewing.decode(data, self._encoder(), settings.thumbnails)
         except PictureError as error:
             return Failed(job, str(error))
-        return _Read(job, fields, stamp, viewing)
+        if job.place:
+            return _Read(job, record.fields, stamp, viewing)
+        held = Holdings.of(job.stored.source if job.stored else {})
+        held = held.merged(stamp, record.fields, read_metadata(data, gps=True), settings, job.replacing)
+        return _Read(job, held.fields, held.stamp, viewing, held.given)
 
 
 def new_job(record: Record, origin: str, settings: IndexSettings) -> Job:

@@ -1,18 +1,16 @@
 """Pictures that are files, and the folders that hold them. Paths are strings: `pathlib` would double a rerun's time."""
 
-# ruff: noqa: PTH116, PTH118, PTH123
+# ruff: noqa: PTH110, PTH112, PTH116, PTH118, PTH123
 
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 from urllib.parse import quote, unquote_to_bytes
 
 from semfeat_os.errors import PictureError
-
-# ruff: noqa: PTH112, PTH118
 from semfeat_os.records import Failure, Gap, Record
 from semfeat_os.sources.ids import StringSet, derived_id
 
@@ -117,26 +115,46 @@ def file_record(path: str, max_bytes: int) -> Record:
 
 def walk(root: str, visited: StringSet) -> Iterator[str | Failure]:
     """The picture paths under a resolved folder, by name and files first. A folder in `visited` is not listed again."""
+    for listing in _listings(root, visited):
+        if isinstance(listing, Failure):
+            yield listing
+        else:
+            yield from (listing.prefix + name for name in listing.pictures)
+
+
+def linked_folders(root: str) -> Iterator[str]:
+    """Where the links to folders under a resolved folder lead, or would if their targets were there."""
+    with closing(StringSet()) as visited:
+        for listing in _listings(root, visited):
+            yield from () if isinstance(listing, Failure) else listing.links
+
+
+class _Listing(NamedTuple):
+    prefix: str
+    pictures: list[str]
+    subfolders: list[str]
+    links: list[str]
+
+
+def _listings(root: str, visited: StringSet) -> Iterator[_Listing | Failure]:
     pending = [root]
     while pending:
         folder = pending.pop()
         if not visited.add(folder):
             continue
-        prefix = os.path.join(folder, "")
         try:
-            names, subfolders = _list(prefix)
+            listing = _list(os.path.join(folder, ""))
         except OSError as error:
             location = path_location(folder)
             cause = f"the folder cannot be listed: {error.strerror}; ingest it again once it can be"
             yield Gap(derived_id(location), location, cause)
             continue
-        for name in names:
-            yield prefix + name
-        pending += reversed(subfolders)
+        yield listing
+        pending += reversed(listing.subfolders)
 
 
-def _list(prefix: str) -> tuple[list[str], list[str]]:
-    names, subfolders = [], []
+def _list(prefix: str) -> _Listing:
+    names, subfolders, links = [], [], []
     with os.scandir(prefix) as entries:
         for entry in entries:
             if is_junk_name(entry.name):
@@ -148,7 +166,9 @@ def _list(prefix: str) -> tuple[list[str], list[str]]:
                 # A link upwards would lead on to everything beside the folder that was asked for.
                 if not prefix.startswith(os.path.join(target, "")):
                     subfolders.append(target)
+                    links.append(target)
             elif is_picture_name(entry.name):
                 names.append(entry.name)
-    names.sort()
-    return names, sorted(subfolders)
+            elif entry.is_symlink() and not os.path.exists(entry.path):
+                links.append(os.path.realpath(entry.path))
+    return _Listing(prefix, sorted(names), sorted(subfolders), links)

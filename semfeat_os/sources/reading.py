@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from semfeat_os.errors import SourceError, UsageError
 from semfeat_os.records import Failure, Record
@@ -23,10 +23,21 @@ class Source:
     kind: Literal["folder", "picture", "manifest", "tar", "url"]
     name: str = field(repr=False)
 
+    @property
+    def is_listing(self) -> bool:
+        return self.kind in ("manifest", "tar")
+
+
+class Offer(NamedTuple):
+    source: Source
+    item: Record | Failure
+    turn: int
+    """Rises where a source goes on to offer what an earlier one has. No turn has a record twice."""
+
 
 def read_sources(sources: Sequence[str | Path], options: SourceOptions) -> Iterator[Record | Failure]:
-    """Streams every record once, in a fixed order. A source that is missing or empty raises at the call."""
-    return (item for _, item in sourced_records(checked_sources(sources, options), options))
+    """Streams every record in a fixed order. A source that is missing or empty raises at the call."""
+    return (offer.item for offer in sourced_records(checked_sources(sources, options), options))
 
 
 def count_records(sources: Sequence[str | Path], options: SourceOptions) -> int | None:
@@ -44,15 +55,26 @@ def count_records(sources: Sequence[str | Path], options: SourceOptions) -> int 
     return total
 
 
-def sourced_records(sources: list[Source], options: SourceOptions) -> Iterator[tuple[Source, Record | Failure]]:
-    with closing(StringSet()) as ids, closing(StringSet()) as visited:
-        for source in sources:
+def sourced_records(sources: list[Source], options: SourceOptions) -> Iterator[Offer]:
+    """An id may come again only with the same picture, from a source that can have something to add."""
+    overlap = len(sources) > 1 and any(source.kind == "manifest" for source in sources)
+    turn = 0
+    with closing(StringSet()) as ids, closing(StringSet()) as pairs, closing(StringSet()) as visited:
+        for number, source in enumerate(sources):
+            giver, next_turn = number if source.is_listing else "files", turn + 1
             for item in _items(source, options, visited):
-                if isinstance(item, Failure) or ids.add(item.id):
-                    yield source, item
+                if isinstance(item, Failure):
+                    yield Offer(source, item, turn)
+                elif ids.add(item.id):
+                    if overlap:
+                        pairs.add(f"{item.picture.location}\0{item.id}")
+                        pairs.add(f"{giver}\0{item.id}")
+                    yield Offer(source, item, turn)
+                elif f"{item.picture.location}\0{item.id}" in pairs and pairs.add(f"{giver}\0{item.id}"):
+                    yield Offer(source, item, turn := next_turn)
                 # A bare file's id is its path, so its repeat is the same picture with nothing to add.
                 elif source.kind not in ("folder", "picture"):
-                    yield source, Failure(item.id, item.picture.location, repeat_cause(item.id), item.fields)
+                    yield Offer(source, Failure.of(item, repeat_cause(item.id)), turn)
 
 
 def _items(source: Source, options: SourceOptions, visited: StringSet) -> Iterator[Record | Failure]:

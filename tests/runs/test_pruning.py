@@ -82,3 +82,16 @@ def test_a_truncated_archive_is_refused(photos, album, fast, pruning, tmp_path):
     with pytest.raises(SourceError, match="damaged or truncated"):
         photos.ingest(archive, pruning)
     assert len(names(photos)) == 3
+
+
+def test_a_linked_subfolder_is_pruned_unless_it_is_away(photos, album, fast, pruning, tmp_path):
+    (top := tmp_path / "top").mkdir()
+    (album / "rocket.jpg").rename(top / "rocket.jpg")
+    (top / "link").symlink_to(album)
+    photos.ingest(top, fast)
+    (album / "cat.jpg").unlink()
+    assert (photos.ingest(top, pruning).deleted, names(photos)) == (1, ["coffee.jpg", "rocket.jpg"])
+    shutil.rmtree(album)
+    with pytest.raises(SourceError, match="album/, which had pictures and is now away"):
+        photos.ingest(top, pruning)
+    assert (photos.ingest(top, replace(pruning, force=True)).deleted, names(photos)) == (1, ["rocket.jpg"])

@@ -1,0 +1,100 @@
+"""Writes a source's records into what the index has of them, which others may be editing."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from itertools import groupby
+
+import orjson
+
+from semfeat_os.cluster.bulk import Action, BulkWriter
+from semfeat_os.cluster.verbatim import patched
+from semfeat_os.ingest.changes import Planner
+from semfeat_os.ingest.pruning import origin_of
+from semfeat_os.parallel import chunks
+from semfeat_os.records import Failure, Record
+from semfeat_os.runs.account import Account
+from semfeat_os.runs.guards import Guard, check_rights
+from semfeat_os.runs.rewriting import CHUNK, MAX_CONFLICTS, RESTLESS
+from semfeat_os.runs.worker import Done, Failed, Job, Worker, new_job
+from semfeat_os.sources.reading import Offer
+
+_LOOKUP = 500
+
+
+class Ingest:
+    """A new record is only created, and another only replaced if it is as it was read. Otherwise it is merged again."""
+
+    def __init__(self, planner: Planner, worker: Worker, writer: BulkWriter, account: Account) -> None:
+        self._stored = planner.stored
+        self._planner = planner
+        self._worker = worker
+        self._writer = writer
+        self._account = account
+        self._checked = False
+
+    def run(self, offers: Iterable[Offer]) -> None:
+        for _, part in groupby(offers, lambda offer: offer.turn):
+            # What a killed run or an earlier turn wrote must be visible before we ask what is there.
+            self._stored.cluster.refresh(self._stored.name)
+            with closing(self._worker.run(self._jobs(part))) as results:
+                for raced in chunks(self._write(results), CHUNK):
+                    self._merge_again(raced)
+        self._stored.cluster.refresh(self._stored.name)
+
+    def _jobs(self, offers: Iterable[Offer]) -> Iterator[Job]:
+        for chunk in chunks(self._account.offered(offers), _LOOKUP):
+            offered = []
+            for source, item, _ in chunk:
+                if isinstance(item, Record):
+                    offered.append(new_job(item, origin_of(source), self._stored.settings))
+                else:
+                    self._account.failed(item)
+            planned = list(self._planner.plan(offered))
+            self._account.unchanged(len(offered) - len(planned))
+            yield from self._possible(planned)
+
+    def _possible(self, planned: Iterable[Job | Failed]) -> Iterator[Job]:
+        for job in planned:
+            if isinstance(job, Failed):
+                self._account.failed(job.failure())
+                continue
+            if not self._checked:
+                check_rights(self._stored.cluster, dict.fromkeys(self._stored.mappings, Guard.SEQUENCE))
+                self._checked = True
+            yield job
+
+    def _write(self, results: Iterable[Done | Failed]) -> Iterator[Job]:
+        """Gives the jobs whose records have changed since they were read, each with the vector that it has found."""
+        for outcome in self._writer.write(self._actions(results)):
+            self._account.answered()
+            done: Done = outcome.action.tag
+            if outcome.status == 409:
+                yield replace(done.job, previous=done.semfeat)
+            elif outcome.error:
+                self._account.failed(Failure.of(done.job.record, f"OpenSearch refused the record: {outcome.error}"))
+            else:
+                self._account.written()
+
+    def _merge_again(self, jobs: list[Job]) -> None:
+        for _ in range(MAX_CONFLICTS - 1):
+            jobs = list(self._write(self._worker.process(list(self._possible(self._planner.on_stored(jobs))))))
+            if not jobs:
+                return
+        for job in jobs:
+            self._account.failed(Failure.of(job.record, RESTLESS))
+
+    def _actions(self, results: Iterable[Done | Failed]) -> Iterator[Action]:
+        for result in results:
+            if isinstance(result, Failed):
+                self._account.failed(result.failure())
+                continue
+            record, stored = result.job.record, result.job.stored
+            self._account.summary.encoded += result.encoded
+            self._account.sent()
+            target = {"_index": self._stored.name, "_id": record.id}
+            source = {**result.fields, "image": record.picture.location, "semfeat": result.semfeat}
+            if stored:
+                yield Action({"index": target | stored.unchanged()}, patched(stored, source), result)
+            else:
+                yield Action({"index": target | {"op_type": "create"}}, orjson.dumps(source), result)
