@@ -2,13 +2,14 @@
 
 import ctypes
 import io
+import math
 import threading
 import warnings
 from contextlib import nullcontext, suppress
 from functools import cache, lru_cache
 from pathlib import Path
 
-from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, JpegImagePlugin, TiffImagePlugin, UnidentifiedImageError
 
 from semfeat_os.errors import PictureError
 from semfeat_os.sources.files import FilePicture
@@ -30,14 +31,59 @@ _UPRIGHT = {
 _WHITE_LEVELS = (1, 2**8 - 1, 2**10 - 1, 2**12 - 1, 2**14 - 1, 2**16 - 1)
 
 MAX_PIXELS = 500_000_000
+MAX_UPLOAD_PIXELS = 64_000_000
+"""Enough for a camera's photo. A file of a few kilobytes can hold this many, at up to 16 bytes each to decode."""
+MAX_UPLOAD_SIDE = 65_535
+"""A thin strip cannot be shrunk, and each row costs memory of its own."""
+_GIANT_UPLOAD_PIXELS = 16_000_000
 # Pillow knows many more, and hands some (EPS) to outside programs. JPEG includes MPO.
 _FORMATS = ("JPEG", "PNG", "GIF", "BMP", "WEBP", "TIFF", "AVIF")
 
 
 def decode(data: bytes, min_side: int) -> Image.Image:
     """The first frame as upright RGB, shrunk by a whole factor while its shorter side stays at least `min_side`."""
+    return _decoded(open_picture(data), min_side, GIANT_PIXELS)
+
+
+def decode_upload(data: bytes, min_side: int) -> Image.Image:
+    """As `decode`, in a bounded amount of memory."""
+    _check_upload(*_png_size(data))
     image = open_picture(data)
-    with _one_giant if image.width * image.height > GIANT_PIXELS else nullcontext():
+    if not _shrinks_while_decoding(image):
+        _check_upload(*image.size)
+    if isinstance(image, TiffImagePlugin.TiffImageFile):
+        # A tile is decoded whole, however small the picture that it is part of.
+        tile = [image.tag_v2.get(tag, 0) for tag in (TiffImagePlugin.TILEWIDTH, TiffImagePlugin.TILELENGTH)]
+        _check_upload(*(side if isinstance(side, int) else 0 for side in tile))
+    return _decoded(image, min_side, _GIANT_UPLOAD_PIXELS)
+
+
+def _check_upload(width: int, height: int) -> None:
+    if width * height > MAX_UPLOAD_PIXELS or max(width, height) > MAX_UPLOAD_SIDE:
+        raise PictureError(
+            f"{width:,} by {height:,} pixels is over an upload's limit of {MAX_UPLOAD_PIXELS // 10**6} megapixels and "
+            f"{MAX_UPLOAD_SIDE:,} a side. Send a smaller copy"
+        )
+
+
+def _shrinks_while_decoding(image: Image.Image) -> bool:
+    """A JPEG does, unless it comes in several scans, which are all held at full size."""
+    if not isinstance(image, JpegImagePlugin.JpegImageFile) or image.info.get("progressive") or not image.fp:
+        return False
+    # Opening has read up to the end of the first scan's header, whose length tells how many channels the scan has.
+    length = 6 + 2 * len(image.getbands())
+    image.fp.seek(-length - 2, io.SEEK_CUR)
+    return image.fp.read(length + 2).startswith(b"\xff\xda" + length.to_bytes(2))
+
+
+def _png_size(data: bytes) -> tuple[int, int]:
+    """Pillow fills the canvas of an animated PNG while it opens the file. Zero for another format."""
+    is_png = data.startswith(b"\x89PNG") and data[12:16] == b"IHDR"
+    return (int.from_bytes(data[16:20]), int.from_bytes(data[20:24])) if is_png else (0, 0)
+
+
+def _decoded(image: Image.Image, min_side: int, giant: int) -> Image.Image:
+    with _one_giant if image.width * image.height > giant else nullcontext():
         try:
             # A square request means the same for every orientation. JPEG scales while decoding; HEIC picks a preview.
             image.draft(None, (min_side, min_side))
@@ -60,7 +106,9 @@ def decode(data: bytes, min_side: int) -> Image.Image:
 def open_example(picture: bytes | str | Path, min_side: int) -> tuple[bytes, Image.Image]:
     """The bytes and pixels of the one picture that a search or a description is about. An error names it."""
     try:
-        data = picture if isinstance(picture, bytes) else FilePicture(str(picture), SourceOptions().max_bytes).read()
+        if isinstance(picture, bytes):
+            return picture, decode_upload(picture, min_side)
+        data = FilePicture(str(picture), SourceOptions().max_bytes).read()
         return data, decode(data, min_side)
     except PictureError as error:
         raise PictureError(f"{'The picture' if isinstance(picture, bytes) else picture}: {error}.") from error
@@ -124,6 +172,8 @@ def open_picture(data: bytes) -> Image.Image:
         raise PictureError("the file is empty")
     _set_up_pillow()
     too_large = f"the picture has more than the limit of {MAX_PIXELS // 10**6} megapixels"
+    if math.prod(_png_size(data)) > MAX_PIXELS:
+        raise PictureError(too_large)
     try:
         image = Image.open(io.BytesIO(data), formats=_candidates(data))
     except UnidentifiedImageError:

@@ -1,8 +1,10 @@
-"""What every request passes (the Host header, the token, the size limit), and how a failure is answered."""
+"""What every request passes (the Host header, the token, size and time limits), and how a failure is answered."""
 
+import asyncio
 import hmac
 import ipaddress
 import re
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -21,6 +23,9 @@ _HOST_HEADER = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+?)\.?)(?::\d+)?")
 
 MAX_UPLOAD = 64 * 2**20
 _TOO_LARGE = f"A request takes at most {MAX_UPLOAD >> 20} MiB. Send a smaller copy of the picture."
+STALL_SECONDS = 30.0
+SLOWEST_UPLOAD = 8 * 2**10
+"""Bytes a second, after the first `STALL_SECONDS`. Lower suits worse networks, and holds their uploads for longer."""
 
 # The page's own files hold nothing of the index, and a browser must load them to ask for the token.
 _PUBLIC = ("/", "/docs", "/openapi.json", "/health")
@@ -94,13 +99,18 @@ class Gate:
 
 
 def _limited(receive: Receive) -> Receive:
-    """A chunked body states no length."""
-    size = 0
+    """A chunked body states no length, and any body may stop coming."""
+    size, started, whole = 0, time.monotonic(), False
 
     async def counted() -> Message:
-        nonlocal size
-        message = await receive()
-        size += len(message.get("body", b""))
+        nonlocal size, whole
+        left = STALL_SECONDS + min(0, started + size / SLOWEST_UPLOAD - time.monotonic())
+        try:
+            async with asyncio.timeout(None if whole else left):
+                message = await receive()
+        except TimeoutError:
+            raise HTTPException(408, "The upload stalled. Send it again.", {"connection": "close"}) from None
+        size, whole = size + len(message.get("body", b"")), not message.get("more_body")
         if size > MAX_UPLOAD:
             raise HTTPException(413, _TOO_LARGE)
         return message

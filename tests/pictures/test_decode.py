@@ -15,7 +15,7 @@ from PIL import ExifTags, Image, ImageOps
 
 from semfeat_os.errors import PictureError
 from semfeat_os.pictures import decode as decode_module
-from semfeat_os.pictures.decode import decode
+from semfeat_os.pictures.decode import decode, open_example
 from semfeat_os.pictures.metadata import read_metadata
 from semfeat_os.sources.files import is_picture_name
 
@@ -150,6 +150,29 @@ def test_the_pixel_limit_comes_before_decoding(saved):
 
 def test_a_panorama_past_pillows_own_limit_decodes(saved):
     assert min(decode(saved(Image.new("L", (40_000, 4_800)), "JPEG"), 224).size) == 300
+
+
+@pytest.mark.parametrize("size", [(9_000, 8_000), (1, 70_000)])
+def test_an_upload_has_a_lower_limit_that_comes_before_decoding(saved, size):
+    with pytest.raises(PictureError, match="upload's limit of 64 megapixels"):
+        open_example(png_claiming(saved, *size), 224)
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_only_a_jpeg_of_one_scan_may_be_a_larger_upload(photo, saved, format, monkeypatch):
+    monkeypatch.setattr(decode_module, "MAX_UPLOAD_PIXELS", 1000)
+    if format == "JPEG":
+        assert open_example(saved(photo, format), 224)[1].size == photo.size
+    with pytest.raises(PictureError, match="192 by 128 pixels is over"):
+        open_example(saved(photo, format, **{"progressive": True} if format == "JPEG" else {}), 224)
+
+
+def test_a_small_tiff_with_a_giant_tile_is_no_upload(photo, saved):
+    tiff = saved(photo, "TIFF", tiffinfo={65000: 2**15, 65001: 2**15})
+    for written, meant in ((65000, 322), (65001, 323)):  # Pillow writes no tiles.
+        tiff = tiff.replace(struct.pack("<HH", written, 3), struct.pack("<HH", meant, 3), 1)
+    with pytest.raises(PictureError, match="32,768 by 32,768 pixels is over"):
+        open_example(tiff, 224)
 
 
 def test_giants_take_turns(photo, saved, monkeypatch):

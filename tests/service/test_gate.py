@@ -1,8 +1,11 @@
 import http.client
+import select
+import socket
 
 import pytest
 
 from semfeat_os.errors import SemfeatError, UsageError
+from semfeat_os.service import gate
 from semfeat_os.service.gate import MAX_UPLOAD, Access
 from semfeat_os.service.server import Server
 from tests.faults import FaultProxy, Reply
@@ -63,6 +66,21 @@ def test_so_is_one_that_states_no_length(service):
 
     response = service.post("/search", content=chunks(), headers={"content-type": "multipart/form-data; boundary=cut"})
     assert response.status_code == 413
+
+
+@pytest.mark.parametrize("dribbles", [0, 20])
+def test_an_upload_that_stalls_or_dribbles_is_cut_off(service, monkeypatch, dribbles):
+    monkeypatch.setattr(gate, "STALL_SECONDS", 0.3)
+    head = (
+        "POST /describe HTTP/1.1|host: localhost|content-length: 999|content-type: multipart/form-data; boundary=cut|"
+    )
+    body = '|--cut|content-disposition: form-data; name="image"; filename="a.jpg"||'
+    with socket.create_connection((service.base_url.host, service.base_url.port), timeout=30) as connection:
+        connection.sendall((head + body).replace("|", "\r\n").encode())
+        sent = 0
+        while sent < dribbles and not select.select([connection], [], [], 0.2)[0]:
+            sent += connection.send(b"x")
+        assert connection.recv(12) == b"HTTP/1.1 408" and sent < 20
 
 
 def test_no_path_is_read_and_no_url_is_fetched(service, sample):
