@@ -17,9 +17,18 @@ ATTRIBUTES = {
 }
 
 
-def dashboards(saved, **options):
-    """A server that keeps its objects in `saved`, by id."""
-    return FaultProxy("", intercept=lambda request: _import(request, saved), **options)
+def dashboards(saved, tenants=None, **options):
+    """A server that keeps its objects in `saved`, by id. With `tenants`, it has the security plugin."""
+
+    def answer(request):
+        if tenants is not None and request.path == "/api/v1/auth/authinfo":
+            asked = request.headers.get("securitytenant")
+            used = asked if asked in tenants else "__user__" if asked == "private" else ""
+            theirs = dict.fromkeys([*tenants, "ann", "global_tenant"], True)
+            return Reply.json(200, {"user_name": "ann", "user_requested_tenant": used, "tenants": theirs})
+        return _import(request, saved)
+
+    return FaultProxy("", intercept=answer, **options)
 
 
 def _import(request, saved):

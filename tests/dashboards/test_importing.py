@@ -35,6 +35,20 @@ def test_credentials_tenant_and_a_private_authority(tmp_path):
             import_objects(OBJECTS, ConnectionOptions(server.url, "ann", "secret"))
 
 
+@pytest.mark.parametrize("tenant", ["design", "global", "private"])
+def test_the_url_names_the_tenant(tenant):
+    with dashboards({}, tenants=["design"]) as server:
+        assert f"?security_tenant={tenant}#" in import_objects(OBJECTS, ConnectionOptions(server.url), tenant).url
+
+
+@pytest.mark.parametrize(("tenants", "listed"), [(["design"], "design, global, private"), (None, "none")])
+def test_nothing_is_imported_into_another_tenant(tenants, listed):
+    saved = {}
+    with dashboards(saved, tenants) as server, pytest.raises(ClusterError, match=f"'global' in place.*{listed}"):
+        import_objects(OBJECTS, ConnectionOptions(server.url), "Design")
+    assert saved == {}
+
+
 def test_a_failure_that_comes_with_status_200_is_an_error():
     with dashboards({}) as server, pytest.raises(ClusterError, match="missing_references"):
         import_objects(OBJECTS[1:], ConnectionOptions(server.url))
