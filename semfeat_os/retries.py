@@ -1,5 +1,6 @@
 """Trying again after a passing failure, for a bounded time, and keeping to a rate."""
 
+import logging
 import random
 import time
 from collections.abc import Callable
@@ -13,6 +14,8 @@ T = TypeVar("T")
 FIRST_DELAY = 0.05
 LONGEST_DELAY = 5.0
 """Shorter pauses notice a recovery sooner, and add to the load that caused the failure."""
+QUIET_SECONDS = 1.0
+"""A wait for a cluster is logged after this long. Sooner would report every full queue."""
 
 
 class Passing(SemfeatError):
@@ -37,10 +40,11 @@ class Backoff:
         self._delay = first
         self._retries = retries
         self._deadline = deadline
-        self._stalled_since: float | None = None
+        self.progressed()
 
     def progressed(self) -> None:
-        self._stalled_since = None
+        self._stalled_since: float | None = None
+        self._quiet_until = time.monotonic() + QUIET_SECONDS if self._patience < inf else inf
 
     def wait(self, cause: SemfeatError) -> None:
         """Pauses before the next attempt, or gives up with `cause` as the reason."""
@@ -52,6 +56,9 @@ class Backoff:
         pause = max(self._delay * random.uniform(0.5, 1.0), cause.pause if isinstance(cause, Passing) else 0)
         if self._retries < 1 or now + pause >= self._deadline:
             raise cause
+        if now + pause >= self._quiet_until:
+            self._quiet_until = inf
+            logging.getLogger(__name__).warning("Waiting for up to %g s. %s", self._patience, cause)
         time.sleep(pause)
         self._retries -= 1
         self._delay = min(self._delay * 2, LONGEST_DELAY)

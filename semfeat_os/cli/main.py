@@ -1,6 +1,7 @@
 """The `semfeat` command. Its modules import the library inside their functions, so that `--help` is quick."""
 
 import gc
+import logging
 import sys
 
 from semfeat_os.cli import concepts, describe, enrich, gist, ingest, search, serve, status
@@ -16,9 +17,16 @@ for module in (ingest, enrich, search, describe, status, concepts, gist, serve):
     app.add_typer(module.app)
 
 
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(safe(record.getMessage()))
+
+
 def main() -> None:
     # Full collections would keep walking the bank's lists, which costs an ingest several percent.
     gc.set_threshold(100_000, 50, 100)
+    library = logging.getLogger("semfeat_os")
+    library.handlers, library.propagate = [_Notes()], False
     try:
         app(prog_name="semfeat")
     except (SemfeatError, OSError) as error:

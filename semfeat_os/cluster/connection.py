@@ -20,6 +20,7 @@ from semfeat_os.cluster.failures import (
     RequestRefused,
     is_transient,
     no_answer,
+    no_local_answer,
     not_opensearch,
     refused_answer,
     root_cause,
@@ -54,15 +55,18 @@ class Cluster:
     """Safe to share between threads. To reach the same cluster from another process, send it `options`."""
 
     def __init__(
-        self, options: ConnectionOptions, patience: float = PATIENCE, progress: Progress = no_progress
+        self, options: ConnectionOptions, patience: float = PATIENCE, revive: Callable[[], bool] | None = None
     ) -> None:
-        """`patience` is how many seconds a patient request waits for a cluster that is busy or away."""
+        """`patience` is how many seconds a patient request waits for a cluster that is busy or away.
+
+        `revive` is called when the local node gives no answer, and says whether it had to be started again.
+        """
         if options.url is None:
             raise UsageError("These options have no URL. `Cluster.connect` starts the local node.")
         self.options = options
         self.url = options.url
         self.patience = patience
-        self.progress = progress
+        self._revive = revive
         parts = urlsplit(options.url)
         secure = parts.scheme == "https"
         if secure and options.insecure:
@@ -84,8 +88,10 @@ class Cluster:
     def connect(cls, options: ConnectionOptions, progress: Progress = no_progress) -> Self:
         """With no URL, installs and starts the local node if need be. A remote cluster is not contacted yet."""
         if options.url is None:
-            options = ConnectionOptions(LocalNode().start(progress), timeout=options.timeout)
-        return cls(options, progress=progress)
+            node = LocalNode()
+            url = node.start(progress)
+            return cls(ConnectionOptions(url, timeout=options.timeout), revive=partial(node.revive, url, progress))
+        return cls(options)
 
     def __repr__(self) -> str:
         return f"Cluster({self.url!r})"
@@ -110,7 +116,11 @@ class Cluster:
         return self._send(method, path, body, params, patient).encode(errors="surrogatepass")
 
     def search(self, index: str, body: Json, params: Params | None = None, *, patient: bool = False) -> Json:
-        """An answer to which every shard contributed."""
+        """An answer to which every shard contributed, of the records as they are.
+
+        The index's default search pipeline could hide or change them. `{"search_pipeline": None}` lets it run.
+        """
+        params = {"search_pipeline": "_none", **(params or {})}
         return self.complete(self.request("POST", path(index, "_search"), body, params, patient=patient))
 
     def complete(self, answer: Any) -> Json:
@@ -157,7 +167,13 @@ class Cluster:
         try:
             status, headers, text = self._connection.perform_request(method, path, query, body, ignore=range(1000))
         except opensearchpy.ConnectionError as error:
-            raise no_answer(self.url, cast(Exception, error.info), self.options.timeout) from None
+            cause = cast(Exception, error.info)
+            if not self._revive:
+                raise no_answer(self.url, cause, self.options.timeout) from None
+            # Only a request that found nobody listening is sure not to have been carried out.
+            if self._revive() and isinstance(cause, urllib3.exceptions.NewConnectionError):
+                return self._send_once(method, path, body, query)
+            raise no_local_answer(self.url) from None
         if status in (200, 404) and "html" in headers.get("content-type", ""):
             raise not_opensearch(self.url, "a web page")
         if status >= 300:

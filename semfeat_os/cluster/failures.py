@@ -119,6 +119,10 @@ def no_answer(url: str, cause: BaseException, timeout: float) -> ClusterError:
     return Unreachable(f"{url} closed the connection without an answer. {_hint_on_hang_up(url)}")
 
 
+def no_local_answer(url: str) -> ClusterError:
+    return Unreachable(f"The local node at {url} gave no answer. If that lasts, run `semfeat node stop` and try again.")
+
+
 def _hint_on_hang_up(url: str) -> str:
     return "It may need --client-cert." if url.startswith("https:") else "If it uses TLS, start --url with https://."
 

@@ -1,5 +1,7 @@
 """The OpenSearch node that is used when no cluster is named."""
 
+import logging
+import math
 import os
 import tempfile
 import time
@@ -12,7 +14,7 @@ import psutil
 
 from semfeat_os.errors import NodeError
 from semfeat_os.node import account
-from semfeat_os.node.process import POLL, State, is_alive, launch, wait_until_ready
+from semfeat_os.node.process import POLL, State, is_alive, launch, log_file, wait_until_ready
 from semfeat_os.records import Progress, no_progress
 from semfeat_os.settings import cache_dir, data_dir
 
@@ -20,6 +22,8 @@ PINNED = "3.5.0"
 # Not 9200, which the user's own OpenSearch may want later.
 DEFAULT_PORT = 9270
 STOP_TIMEOUT = 60.0
+REVIVAL_SECONDS = 600.0
+"""A node that dies again sooner than this is dying of the work, and would go on doing so."""
 SYSTEM_DATA = Path("/var/lib/semfeat")
 
 
@@ -31,6 +35,7 @@ class LocalNode:
         self.version = version
         self.folder = (folder or data_dir() / "node").absolute()
         self.port = port
+        self._revived_at = -math.inf
 
     def url(self) -> str | None:
         """Where the node answers, or None if it is not running."""
@@ -46,6 +51,26 @@ class LocalNode:
             self._create_folder()
             with self._lock():
                 return self.url() or self._start(progress)
+
+    def revive(self, url: str, progress: Progress = no_progress) -> bool:
+        """Whether the node that was at `url` had died, and is back. One that was stopped on purpose stays so."""
+        if self.url() == url:
+            return False
+        with self._explaining(), self._lock():
+            if not self.url():
+                if State.load(self.folder).pid is None:
+                    raise NodeError("The local node was stopped. Run the command again, or `semfeat node start`.")
+                if time.monotonic() - self._revived_at < REVIVAL_SECONDS:
+                    raise NodeError(
+                        f"The local node died again, perhaps for lack of memory. See {log_file(self.folder)}. Free "
+                        "some memory, or raise SEMFEAT_NODE_HEAP if it ran out of heap, and run the command again."
+                    )
+                logging.getLogger(__name__).warning("The local node has died, and is being started again.")
+                self._start(progress)
+                self._revived_at = time.monotonic()
+        if self.url() != url:
+            raise NodeError(f"The local node has moved from {url} to {self.url()}. Run the command again.")
+        return True
 
     def stop(self) -> bool:
         """Whether there was a node to stop."""

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import time
 from contextlib import closing
 from dataclasses import dataclass
@@ -73,6 +74,9 @@ rootLogger.level = warn
 rootLogger.appenderRef.console.ref = console
 """
 
+_KEPT = ("SYSTEMROOT",)
+"""Windows cannot open a socket without it."""
+
 STATE_FILE = "node.json"
 
 START_TIMEOUT = 300.0
@@ -81,12 +85,14 @@ SETTLED_POLLS = 5
 RECOVERY_WORK = ("initializing_shards", "number_of_pending_tasks", "number_of_in_flight_fetch")
 
 
-def launch(prefix: Path, version: str, folder: Path, port: int, marker: str) -> psutil.Process:
+def launch(
+    prefix: Path, version: str, folder: Path, port: int, marker: str, settings: Json = SETTINGS
+) -> psutil.Process:
     """Starts a node that outlives this process, on the first free port from `port` (any, for 0)."""
     home = prefix / "libexec" / "opensearch"
-    _prepare(folder, port)
+    _prepare(folder, port, settings)
     command = [
-        str(prefix / "lib" / "jvm" / "bin" / "java"),
+        str(java(prefix)),
         marker,
         "-Xms256m",
         f"-Xmx{_heap()}",
@@ -102,13 +108,19 @@ def launch(prefix: Path, version: str, folder: Path, port: int, marker: str) -> 
             command,
             cwd=home,
             # Neither the caller's secrets nor their JAVA_TOOL_OPTIONS belong in the node.
-            env={"PATH": os.defpath, "LC_ALL": "C.UTF-8"},
+            env={"PATH": os.defpath, "LC_ALL": "C.UTF-8"}
+            | {name: os.environ[name] for name in _KEPT if name in os.environ},
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
             start_new_session=True,
             **account.process_arguments(),
         )
+
+
+def java(prefix: Path, platform: str = sys.platform) -> Path:
+    """Where conda-forge's openjdk puts it."""
+    return prefix / ("Library/lib/jvm/bin/java.exe" if platform == "win32" else "lib/jvm/bin/java")
 
 
 def log_file(folder: Path) -> Path:
@@ -121,21 +133,23 @@ def bound_port(folder: Path) -> int | None:
     return int(ports.read_text().split()[0].rpartition(":")[2]) if ports.exists() else None
 
 
-def _prepare(folder: Path, port: int) -> None:
+def _prepare(folder: Path, port: int, chosen: Json) -> None:
     run = folder / "run"
     settings = {
-        **SETTINGS,
+        "path.repo": [str(folder / "snapshots")],
+        **chosen,
         "http.port": f"{port}-{min(port + 99, 65535)}" if port else "0",
         "path.data": [str(folder / "indexes")],
         "path.logs": str(run / "logs"),
     }
     shutil.rmtree(run, ignore_errors=True)
-    for each in (run / "config", run / "logs", run / "tmp", folder / "indexes"):
+    for each in (run / "config", run / "logs", run / "tmp", folder / "indexes", folder / "snapshots"):
         each.mkdir(parents=True, exist_ok=True)
     (run / "config" / "opensearch.yml").write_bytes(orjson.dumps(settings, option=orjson.OPT_INDENT_2))
     (run / "config" / "log4j2.properties").write_text(LOGGING)
     account.hand_over(run)
     account.hand_over(folder / "indexes")
+    account.hand_over(folder / "snapshots")
 
 
 def _heap() -> str:

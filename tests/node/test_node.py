@@ -18,7 +18,7 @@ from semfeat_os.cluster.scan import scan
 from semfeat_os.errors import NodeError
 from semfeat_os.node import account, install
 from semfeat_os.node.local import LocalNode
-from semfeat_os.node.process import State
+from semfeat_os.node.process import State, java
 from semfeat_os.records import no_progress
 from tests.cluster.documents import action, fill, stored
 from tests.runs.contents import counts, sources
@@ -139,6 +139,33 @@ def test_writing_scanning_and_an_ingest_survive_a_crash_and_a_restart_on_the_sam
     undisturbed = PictureIndex(cluster, "undisturbed", models)
     undisturbed.ingest(sample, fast)
     assert sources(photos) == sources(undisturbed)
+
+
+def test_a_client_restarts_its_dead_node_once_and_never_a_stopped_one(node, monkeypatch, caplog):
+    def kill():
+        processes(node)[0].kill()
+        while processes(node) or node.url():
+            pass
+
+    monkeypatch.setattr("semfeat_os.cluster.connection.LocalNode", lambda: node)
+    cluster = Cluster.connect(ConnectionOptions())
+    fill(cluster, "revived", range(3))
+    kill()
+    assert len(list(scan(cluster, "revived", {}))) == 3
+    assert "has died, and is being started again" in caplog.text
+    state = State.load(node.folder)
+    with monkeypatch.context() as patch:
+        patch.setattr(node, "url", lambda: None)
+        with pytest.raises(NodeError, match=r"died again.*node\.log.*SEMFEAT_NODE_HEAP"):
+            node.revive(cluster.url)
+        replace(state, pid=None).save(node.folder)
+        with pytest.raises(NodeError, match=r"was stopped.*semfeat node start"):
+            node.revive(cluster.url)
+    state.save(node.folder)
+
+
+def test_the_jdk_of_windows_is_under_library(tmp_path):
+    assert java(tmp_path, "win32").relative_to(tmp_path).parts == ("Library", "lib", "jvm", "bin", "java.exe")
 
 
 def test_stop_frees_the_port(node):
