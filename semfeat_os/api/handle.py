@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
 from semfeat_os.cluster.connection import Cluster
+from semfeat_os.errors import IndexRefusedError
 from semfeat_os.records import Failure, Progress, Summary, no_progress
 from semfeat_os.runs.models import Models
 from semfeat_os.store.index import StoredIndex
+from semfeat_os.store.recovery import NAME_THE_FIELDS
 
 if TYPE_CHECKING:
     from semfeat_os.encoders.encoder import Encoder
@@ -40,7 +42,11 @@ class IndexHandle:
         """Recomputes stale records from their stored vectors, with no model and no picture. It can be resumed."""
         from semfeat_os.runs.apply import apply
 
-        return apply(self.stored(fresh=True), self.progress, on_failure, rate)
+        stored = self.stored(fresh=True)
+        if not stored.settings.image_field:
+            # The records would count as current, with a gist that lacks their text.
+            raise IndexRefusedError(f"The catalog has lost which fields of {self.name!r} to read. {NAME_THE_FIELDS}")
+        return apply(stored, self.progress, on_failure, rate)
 
 
 @dataclass(frozen=True)

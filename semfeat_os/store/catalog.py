@@ -2,7 +2,9 @@
 
 import base64
 import hashlib
+import math
 import os
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -112,5 +114,17 @@ def create_index(cluster: Cluster, name: str, body: Json) -> None:
     try:
         cluster.request("PUT", path(name), body)
     except RequestRefused as error:
-        if error.kind != "resource_already_exists_exception":
+        # The refusal names the number of zones, which the cluster's settings would tell only a privileged user.
+        zones = re.search(r"multiple of total awareness attributes \[(\d+)]", error.reason)
+        if zones and (balanced := _balanced(body, int(zones[1]))) != body:
+            create_index(cluster, name, balanced)
+        elif error.kind != "resource_already_exists_exception":
             raise
+
+
+def _balanced(body: Json, zones: int) -> Json:
+    """With the copies of each shard rounded up to the same number in every zone."""
+    settings = body["settings"]["index"]
+    copies = int(settings["auto_expand_replicas"].partition("-")[2]) + 1
+    replicas = {"auto_expand_replicas": f"0-{math.ceil(copies / zones) * zones - 1}"}
+    return body | {"settings": body["settings"] | {"index": settings | replicas}}

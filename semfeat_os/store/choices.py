@@ -11,12 +11,10 @@ from semfeat_os.encoders.checkpoints import canonical_name, model_name
 from semfeat_os.errors import UsageError
 from semfeat_os.records import Progress
 from semfeat_os.store.index import StoredIndex
+from semfeat_os.store.recovery import MAX_K
 
 if TYPE_CHECKING:
     from semfeat_os.encoders.encoder import Encoder
-
-
-MAX_K = 512
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """An index as the cluster has it: its mappings and settings, and the bank, ranker and topics that they name."""
 
+import logging
 import uuid
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -11,12 +12,13 @@ from semfeat_os.cluster.connection import Cluster, RequestRefused, path
 from semfeat_os.concepts.bank import Bank
 from semfeat_os.concepts.shipped import find_shipped
 from semfeat_os.encoders.checkpoints import same_model
-from semfeat_os.errors import FormatError, IndexRefusedError, NotFoundError, SemfeatError
+from semfeat_os.errors import IndexRefusedError, NotFoundError, SemfeatError
 from semfeat_os.gist.formats import identity
 from semfeat_os.gist.topics import NO_TOPICS, TopicSet
 from semfeat_os.records import Json
 from semfeat_os.store.catalog import Catalog, catalog_name
 from semfeat_os.store.mapping import Mark, field_mapping
+from semfeat_os.store.recovery import recovered
 from semfeat_os.store.revisions import Family, settings_id
 from semfeat_os.store.unused import delete_settings
 
@@ -35,7 +37,7 @@ class StoredIndex:
     """The mapping of each concrete index behind the name."""
     marks: frozenset[Mark]
     document: Json
-    """The catalog's document that holds the settings."""
+    """The catalog's document that holds the settings. It has no `_id` if they had to be recovered."""
     family: Family | None = None
     """None where the indexes have settings of their own."""
 
@@ -48,7 +50,7 @@ class StoredIndex:
         first, *others = (
             cls(cluster, name, mappings, marks, document, family)
             for family in (Family.read(cluster, mark) for mark in sorted(marks, key=str))
-            for document in _settings_documents(family, mappings)
+            for document in _settings_documents(family, name, mappings)
         )
         for other in others:
             if (other.settings.bank, other.settings.keywords) != (first.settings.bank, first.settings.keywords):
@@ -109,6 +111,8 @@ class StoredIndex:
     def change(self, edit: Callable[["StoredIndex"], IndexSettings]) -> "StoredIndex":
         """Replaces the settings in one step. If someone else changed them first, `edit` runs again on theirs."""
         family = self.require_one_setting()
+        if not self.document["_id"]:
+            self.catalog.put_blob(self.bank.identity, self.bank.encoded)
         try:
             family.move(self.name, edit(self))
         except RequestRefused as error:
@@ -151,20 +155,21 @@ def register(cluster: Cluster, owner: Literal["ingest", "enrich"], settings: Ind
 def forget(cluster: Cluster, mark: Mark) -> None:
     """Call it once the mark is off an index: deletes its settings, and the blobs that no other index names.
 
-    What a copy or an original with the same mark uses stays. A refusal is reported as progress, and never raised.
+    What a copy or an original with the same mark uses stays. A refusal is logged, and never raised.
     """
     try:
         if cluster.exists(mark.catalog):
             delete_settings(Catalog(cluster, mark.catalog), mark)
     except SemfeatError as error:
-        cluster.progress(f"The index's settings stay in {mark.catalog!r}. {error}", 0, None)
+        logging.getLogger(__name__).warning("The index's settings stay in %r. %s", mark.catalog, error)
 
 
-def _settings_documents(family: Family, mappings: dict[str, Json]) -> Iterator[Json]:
-    for revision in sorted(set(family.revisions(mappings).values())):
-        if not (document := family.catalog.get(settings_id(family.mark.key, revision))):
-            raise FormatError(f"The settings of {', '.join(mappings)} are missing from {family.catalog.name!r}.")
-        yield document
+def _settings_documents(family: Family, name: str, mappings: dict[str, Json]) -> Iterator[Json]:
+    revisions = family.revisions(mappings, name)
+    for revision in sorted(set(revisions.values())):
+        theirs = {index: mappings[index] for index in revisions if revisions[index] == revision}
+        document = family.catalog.get(settings_id(family.mark.key, revision))
+        yield document or {"_id": None, "_source": recovered(family.catalog.cluster, family.mark, theirs).to_json()}
 
 
 def stored_topics(stored: StoredIndex) -> TopicSet:

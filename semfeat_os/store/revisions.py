@@ -42,16 +42,16 @@ class Family:
 
     @property
     def listed(self) -> dict[str, Json]:
-        """The `uuid` and `revision` of each index that has been changed."""
+        """For each index that has been changed: its `uuid`, its `revision`, and the names that it is `shared` under."""
         return self.document["_source"]["indexes"] if self.document else {}
 
-    def revisions(self, mappings: dict[str, Json]) -> dict[str, str]:
-        """The revision of each of these indexes that bears the mark."""
+    def revisions(self, mappings: dict[str, Json], name: str = "") -> dict[str, str]:
+        """The revision of each of these indexes that bears the mark, as they are opened together under `name`."""
         marks = {index: Mark.from_mapping(mapping) for index, mapping in mappings.items()}
         marked = {index: mark.revision for index, mark in marks.items() if mark and mark == self.mark}
         own = {index: self._revision(index, marked[index]) for index in marked if index in self.listed}
         # An index that has joined an enriched alias follows the others, however old the mark that it came with.
-        joined = min(own.values()) if own and self.mark.owner == "enrich" else None
+        joined = min((own[index] for index in own if name in self.listed[index].get("shared", ())), default=None)
         return {index: own.get(index, joined or revision) for index, revision in marked.items()}
 
     def _revision(self, index: str, marked: str) -> str:
@@ -75,7 +75,7 @@ class Family:
             self._put_mark(index, found, (Mark.from_mapping(found["mappings"]) or self.mark).revision)
         revision = digest(settings.to_json())
         self.catalog.put(settings_id(self.mark.key, revision), settings.to_json())
-        self.list(self.listed | {index: {"uuid": _uuid(each), "revision": revision} for index, each in indexes.items()})
+        self.list(self.listed | {index: self._entry(index, found, revision, name) for index, found in indexes.items()})
         marked: dict[str, str] = {}
         # A quicker change may have put its mark before ours.
         while (latest := self._latest(indexes)) != marked:
@@ -85,6 +85,15 @@ class Family:
 
     def list(self, indexes: dict[str, Json]) -> None:
         self.catalog.replace(f"family-{self.mark.key}", {"format": FORMAT, "indexes": indexes}, self.document)
+
+    def _entry(self, index: str, found: Json, revision: str, name: str) -> Json:
+        earlier = self.listed.get(index, {}).get("shared", ())
+        shared = {name, *earlier, *(() if _is_copy(index, found) else found["aliases"])} - {index}
+        return {
+            "uuid": _uuid(found),
+            "revision": revision,
+            "shared": sorted(shared) if self.mark.owner == "enrich" else [],
+        }
 
     def _latest(self, indexes: dict[str, Json]) -> dict[str, str]:
         listed = self.read(self.catalog.cluster, self.mark).listed

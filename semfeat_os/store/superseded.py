@@ -1,5 +1,7 @@
 """Deleting from the catalog the banks that no index has used for a while."""
 
+import logging
+
 from semfeat_os.annotation.settings import FORMAT
 from semfeat_os.errors import SemfeatError
 from semfeat_os.store.index import StoredIndex
@@ -12,11 +14,8 @@ KEPT = 3
 
 def forget_old_banks(stored: StoredIndex) -> None:
     """Call it after each change, which it never fails. What it cannot delete is tried again after the next one."""
-    catalog, id_, current = (
-        stored.catalog,
-        f"history-{settings_id(min(stored.marks, key=str).key)}",
-        stored.settings.bank,
-    )
+    catalog, current = stored.catalog, stored.settings.bank
+    id_ = f"history-{settings_id(min(stored.marks, key=str).key)}"
     try:
         history = (catalog.get(id_) or {}).get("_source", {})
         banks = [*(bank for bank in (*history.get("older", ()), *history.get("banks", ())) if bank != current), current]
@@ -25,4 +24,4 @@ def forget_old_banks(stored: StoredIndex) -> None:
             kept = delete_blobs(catalog, banks[:-KEPT])
             catalog.put(id_, {"format": FORMAT, "banks": banks[-KEPT:], "older": sorted(kept)})
     except SemfeatError as error:
-        stored.cluster.progress(f"The change is stored, but earlier banks stay in {catalog.name!r}. {error}", 0, None)
+        logging.getLogger(__name__).warning("The change is stored, but earlier banks stay in the catalog. %s", error)
