@@ -67,10 +67,10 @@ class PictureIndex(IndexHandle):
         return Enrichment(self.cluster, self.name, self.models, options, self.progress).watch(interval)
 
     def enrich_plan(self, options: "EnrichOptions") -> "Adoption":
-        """What `enrich` would add to the mapping. It refuses the same indexes, and changes nothing."""
-        from semfeat_os.enrich.adoption import plan_adoption
+        """What `enrich` would add to the mapping and the cluster. It refuses the same indexes, and changes nothing."""
+        from semfeat_os.enrich.footprint import plan_enrich
 
-        return plan_adoption(self.cluster, self.name, options.fields)
+        return plan_enrich(self.cluster, self.name, options.fields, options.index)
 
     def unenrich(
         self,
@@ -78,8 +78,8 @@ class PictureIndex(IndexHandle):
         on_failure: Callable[[Failure], None] | None = None,
         rate: float | None = None,
     ) -> Summary:
-        """Takes the `semfeat` object out of every record of an enriched index."""
-        from semfeat_os.enrich.run import remove_concepts
+        """Takes the `semfeat` object out of every record of an enriched index, and what else `enrich` stored."""
+        from semfeat_os.enrich.footprint import remove_concepts
 
         self._opened = None
         account = Account("Removing", None, self.progress, on_failure)

@@ -24,6 +24,9 @@ app = group("")
 class Fields:
     image_field: Annotated[str | None, typer.Option(help="The field with each picture's path or URL.")] = None
     image_root: Annotated[Path | None, typer.Option(help="The only folder that files are read from.")] = None
+    allow_host: Annotated[
+        list[str] | None, typer.Option(help="A host that URLs may reach at a private or loopback address. Repeatable.")
+    ] = None
     text_field: Annotated[list[str] | None, typer.Option(help="A field that describes the picture. Repeatable.")] = None
     keywords: Annotated[
         bool, typer.Option("--keywords", help="Add fields for facets and Dashboards. They join all-field queries.")
@@ -35,10 +38,10 @@ class Fields:
 
 @dataclass(frozen=True)
 class Mode:
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the change to the mapping, and stop.")] = False
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="List what the run would create, and stop.")] = False
     watch: Annotated[bool, typer.Option("--watch", help="Keep up with new and rewritten records.")] = False
     interval: Annotated[float, typer.Option(min=0.1, help="Seconds between the looks of --watch.")] = 2
-    remove: Annotated[bool, typer.Option("--remove", help="Take the concepts out of every record.")] = False
+    remove: Annotated[bool, typer.Option("--remove", help="Take out the concepts, and all else that can go.")] = False
 
 
 @app.command()
@@ -53,7 +56,7 @@ def enrich(
         raise UsageError("Give only one of --dry-run, --watch and --remove.")
     options = EnrichOptions(
         IndexChoices(**computing.choices()),
-        SourceOptions(**fetching.options()),
+        SourceOptions(**fetching.options(), private_hosts=fields.allow_host or ()),
         computing.failures,
         report_failure,
         computing.rate,
@@ -79,11 +82,11 @@ def _show_plan(index: "PictureIndex", options: "EnrichOptions") -> None:
     from semfeat_os.enrich.adoption import PATTERN_NOTE
 
     plan = index.enrich_plan(options)
-    if plan.indexes:
-        note(safe(f"This would be added to the mapping of {', '.join(plan.indexes)}. Nothing was changed."))
-        note(PATTERN_NOTE)
-    else:
-        note("The mapping has what it needs. Nothing was changed.")
+    note("Nothing was changed. The run would create:")
+    for thing in plan.creates:
+        note(safe(f"- {thing}"))
+    note(safe(f"- The file {options.failures} on this machine, if a record fails"))
+    note(PATTERN_NOTE if plan.indexes else "The mapping has what it needs.")
     show_json(plan.mapping)
 
 

@@ -15,7 +15,9 @@ from typing import Any
 import orjson
 
 from semfeat_os.cluster.connection import Cluster
+from semfeat_os.cluster.destination import Destination, IndexGone
 from semfeat_os.cluster.failures import RequestRefused, is_transient, not_opensearch, refusal, root_cause
+from semfeat_os.cluster.verbatim import sources_apart
 from semfeat_os.errors import ClusterError, SemfeatError
 from semfeat_os.records import Json
 from semfeat_os.retries import Backoff, Pace
@@ -24,6 +26,8 @@ MAX_BYTES = 5 * 2**20
 MAX_COUNT = 1000
 MAX_AGE = 2.0
 EXPIRED = 408
+IMPOSSIBLE = {"if_seq_no": 0, "if_primary_term": 2**62}
+"""A condition that no record meets."""
 
 # One bad action line, such as an id of over 512 bytes, makes OpenSearch refuse the whole request with one of these.
 BAD_LINE = frozenset({"action_request_validation_exception", "illegal_argument_exception"})
@@ -40,6 +44,8 @@ class Action:
     """The caller's own, to recognise the outcome by."""
     expires: float = inf
     """The `time.monotonic` after which it is not sent, and has the status `EXPIRED`."""
+    witnessed: bool = False
+    """Whether to find out what it replaces, by an update that changes nothing, just before it in the same request."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +55,8 @@ class Outcome:
     action: Action
     status: int
     error: str | None = None
+    replaced: str | None = None
+    """The `_source` that a witnessed action found."""
 
 
 Encoded = tuple[Action, bytes]
@@ -100,7 +108,10 @@ class _Batches:
 
 
 class BulkWriter:
-    """`rate` limits the actions sent in a second. A batch waits at most `max_age` seconds to fill."""
+    """`rate` limits the actions sent in a second. A batch waits at most `max_age` seconds to fill.
+
+    With a `destination`, no index is created, and none is written to that has taken the place of one of its own.
+    """
 
     def __init__(
         self,
@@ -109,7 +120,9 @@ class BulkWriter:
         rate: float | None = None,
         max_count: int = MAX_COUNT,
         max_age: float = MAX_AGE,
+        destination: Destination | None = None,
     ) -> None:
+        self._destination = destination
         self.cluster = cluster
         self.max_bytes = max_bytes
         self._pace = Pace(rate)
@@ -123,7 +136,7 @@ class BulkWriter:
         A cause that would fail every record raises `ClusterError`, after the outcomes that are known.
         """
         batches = _Batches(self.max_bytes, self.max_count, self.max_age)
-        sender = _Sender(self.cluster, batches, self._pace)
+        sender = _Sender(self.cluster, batches, self._pace, self._destination)
         sender.start()
         try:
             try:
@@ -142,8 +155,9 @@ class BulkWriter:
 
 
 class _Sender(Thread):
-    def __init__(self, cluster: Cluster, batches: _Batches, pace: Pace) -> None:
+    def __init__(self, cluster: Cluster, batches: _Batches, pace: Pace, destination: Destination | None) -> None:
         super().__init__(name="bulk", daemon=True)
+        self._destination = destination
         self.failure: Exception | None = None
         self._cluster = cluster
         self._batches = batches
@@ -161,6 +175,8 @@ class _Sender(Thread):
             # In JSON a bare newline can only be white space, as in a `_source` that was indexed pretty-printed.
             data += action.body.replace(b"\n", b" ") + b"\n"
         (target,) = action.line.values()
+        if action.witnessed:
+            data = orjson.dumps({"update": _place(action)}) + b'\n{"doc":{},"_source":true}\n' + data
         self._batches.put((target.get("_index"), target.get("_id") or object()), (action, data), len(data))
 
     def outcomes(self) -> Iterator[Outcome]:
@@ -213,11 +229,46 @@ class _Sender(Thread):
         return [encoded for encoded in batch if encoded[0].expires >= now]
 
     def _post(self, batch: list[Encoded]) -> list[Json]:
-        body = b"".join(data for _, data in batch)
-        answer = self._cluster.request("POST", "/_bulk", body, {"filter_path": "items.*.status,items.*.error"})
-        if not isinstance(answer, dict) or len(answer.get("items", ())) != len(batch):
+        actions = [action for action, _ in batch]
+        fences = _fences(actions) if self._destination else []
+        if self._destination:
+            self._destination.check()
+        body = b"".join((*(data for _, data in batch), *fences))
+        witnesses = sum(action.witnessed for action in actions)
+        answer, texts = self._ask(body, verbatim=bool(witnesses))
+        if not isinstance(answer, dict) or len(answer.get("items", ())) != len(batch) + witnesses + len(fences):
             raise not_opensearch(self._cluster.url, "not one result for each bulk action")
-        return [result for item in answer["items"] for result in item.values()]
+        items, results = (result for item in answer["items"] for result in item.values()), []
+        for action in actions:
+            seen = next(items).get("get", {}).get("_source") if action.witnessed else None
+            results.append(next(items) | {"replaced": None if seen is None else texts[seen]})
+        self._check_created(actions, results)
+        return results
+
+    def _ask(self, body: bytes, verbatim: bool) -> tuple[Any, list[str]]:
+        if not verbatim:
+            wanted = ",".join(f"items.*.{name}" for name in ("status", "error", "_seq_no", "_primary_term"))
+            return self._cluster.request("POST", "/_bulk", body, {"filter_path": wanted}), []
+        # A filter would have OpenSearch write the numbers of each `_source` anew.
+        answer = self._cluster.request_raw("POST", "/_bulk", body).decode(errors="surrogatepass")
+        try:
+            return sources_apart(answer)
+        except ValueError as error:
+            raise not_opensearch(self._cluster.url, f"not JSON: {error}") from None
+
+    def _check_created(self, actions: list[Action], results: list[Json]) -> None:
+        """Takes new records out again if their index was replaced while they were on their way."""
+        created = [(action, result) for action, result in zip(actions, results, strict=True) if result["status"] == 201]
+        try:
+            if self._destination and created:
+                self._destination.check()
+        except IndexGone:
+            deletions = (
+                _place(action) | {"if_seq_no": result["_seq_no"], "if_primary_term": result["_primary_term"]}
+                for action, result in created
+            )
+            list(BulkWriter(self._cluster).write(Action({"delete": line}) for line in deletions))
+            raise
 
     def _split(self, batch: list[Encoded], error: RequestRefused) -> None:
         if len(batch) == 1:
@@ -234,7 +285,7 @@ class _Sender(Thread):
         for (action, data), result in zip(batch, results, strict=True):
             status, error = result["status"], result.get("error")
             if not error:
-                self._done.append(Outcome(action, status))
+                self._done.append(Outcome(action, status, replaced=result["replaced"]))
             elif is_transient(refused := refusal(self._cluster.url, status, error)):
                 again.append(((action, data), refused))
             elif _stops_the_run(action, status, error.get("type")):
@@ -244,6 +295,25 @@ class _Sender(Thread):
         if fatal:
             raise fatal
         return again
+
+
+def _place(action: Action) -> Json:
+    (target,) = action.line.values()
+    return {key: target[key] for key in ("_index", "_id", "routing") if key in target}
+
+
+def _fences(actions: list[Action]) -> list[bytes]:
+    """For each index, an action that cannot succeed. A request creates no index that any of its actions wants to be
+    an alias, and its other actions need not want that."""
+    updating = {_place(action)["_index"]: "update" in action.line for action in actions}
+    fence = {"_id": "semfeat-fence", "routing": "0", "require_alias": True} | IMPOSSIBLE
+    # Updates are for indexes with a final pipeline, which could drop any other action before it has its effect.
+    return [
+        orjson.dumps({"update": {"_index": index} | fence}) + b'\n{"doc":{}}\n'
+        if update
+        else orjson.dumps({"index": {"_index": index, "pipeline": "_none"} | fence}) + b"\n{}\n"
+        for index, update in updating.items()
+    ]
 
 
 def _stops_the_run(action: Action, status: int, kind: str) -> bool:

@@ -90,6 +90,19 @@ def _fetch(cluster: Cluster, wanted: Sequence[Place]) -> list[tuple[Json, str]]:
     return documents
 
 
+def sources_apart(answer: str) -> tuple[Json, list[str]]:
+    """An answer in which each `_source` is a position in the list, which has its text."""
+    texts: list[str] = []
+    rest, at = [], 0
+    # Inside a string, these quotation marks would be escaped.
+    while (found := answer.find('"_source":', at)) >= 0:
+        start = _skip(answer, found + len('"_source"'))
+        rest.append(f"{answer[at:start]}{len(texts)}")
+        at = _DECODER.raw_decode(answer, start)[1]
+        texts.append(answer[start:at])
+    return json.loads("".join(rest) + answer[at:]), texts
+
+
 def patched(record: Verbatim, source: Json) -> bytes:
     """`source` as JSON, in which each value that the record has already keeps its characters."""
     return _patched(record.text, record.source, source).encode(errors="surrogatepass")

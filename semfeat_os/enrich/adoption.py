@@ -53,6 +53,8 @@ class Adoption:
     mapping: Json
     """What is added to each."""
     fields: EnrichFields
+    creates: Sequence[str] = ()
+    """Each thing that the run would add to the cluster, in words."""
 
 
 def plan_adoption(cluster: Cluster, name: str, asked: EnrichFields) -> Adoption:
@@ -95,14 +97,14 @@ def open_for_enrich(
     else:
         settings, bank = first_settings(encoder(choices.model or DEFAULT_MODEL), progress)
         settings = choices.applied_to(replace(settings, thumbnails=False))
-        marks = {register(cluster, "enrich", _with_fields(settings, plan.fields, mappings), bank)}
+        marks = {register(cluster, "enrich", with_fields(settings, plan.fields, mappings), bank)}
         progress(PATTERN_NOTE, 0, None)
     for index in plan.indexes:
         cluster.request("PUT", path(index, "_mapping"), semfeat_mapping(next(iter(marks)), plan.fields.keywords))
     stored = StoredIndex.open(cluster, name)
-    if _with_fields(stored.settings, plan.fields, mappings) == stored.settings:
+    if with_fields(stored.settings, plan.fields, mappings) == stored.settings:
         return stored
-    return stored.change(lambda latest: _with_fields(latest.settings, plan.fields, mappings))
+    return stored.change(lambda latest: with_fields(latest.settings, plan.fields, mappings))
 
 
 def enrich_marks(name: str, mappings: dict[str, Json]) -> set[Mark]:
@@ -129,7 +131,7 @@ def _completed(asked: EnrichFields, stored: StoredIndex | None, mappings: dict[s
     )
 
 
-def _with_fields(settings: IndexSettings, fields: EnrichFields, mappings: dict[str, Json]) -> IndexSettings:
+def with_fields(settings: IndexSettings, fields: EnrichFields, mappings: dict[str, Json]) -> IndexSettings:
     def searchable(field: str) -> bool:
         return any((field_mapping(mapping, field) or {}).get("type") in _SEARCHABLE for mapping in mappings.values())
 

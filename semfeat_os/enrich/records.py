@@ -10,7 +10,6 @@ from semfeat_os.cluster.verbatim import Place, Verbatim, read_verbatim
 from semfeat_os.parallel import chunks
 from semfeat_os.records import Record, values_at
 from semfeat_os.runs.account import Account
-from semfeat_os.runs.guards import check_rights
 from semfeat_os.runs.reading import BATCH
 from semfeat_os.runs.rewriting import CHUNK, Edit, Rewriter, concepts_of
 from semfeat_os.runs.worker import Done, Failed, Job, Worker, new_job, versioned
@@ -41,7 +40,6 @@ class Enrich:
                 self._write(list(known), known)
 
     def _jobs(self, places: Iterable[Place]) -> Iterator[Job]:
-        checked = False
         for chunk in chunks(self._account.offered(places), CHUNK):
             found = read_verbatim(self._stored.cluster, chunk)
             readable = [each for each in found if isinstance(each, Verbatim) and not self._rewriter.objection(each)]
@@ -54,9 +52,8 @@ class Enrich:
             now = [each.place for each in found if each.place not in wanted and each.place not in bare] + list(failed)
             self._account.unchanged(len(chunk) - len(jobs) - len(now))
             self._write(now, failed)
-            if jobs and not checked:
-                check_rights(self._stored.cluster, self._rewriter.guards)
-                checked = True
+            if jobs:
+                self._rewriter.check_rights()
             yield from jobs
 
     def _job(self, record: Verbatim) -> Job | None:

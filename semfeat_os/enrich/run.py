@@ -1,27 +1,26 @@
-"""An enrich, once or round after round, and taking out again what it put in."""
+"""An enrich, once or round after round."""
 
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from semfeat_os.cluster.connection import Cluster, path
+from semfeat_os.cluster.destination import IndexGone
 from semfeat_os.cluster.failures import PartialAnswer, is_transient
 from semfeat_os.cluster.verbatim import Place, places
-from semfeat_os.enrich.adoption import EnrichFields, enrich_marks, open_for_enrich
+from semfeat_os.enrich.adoption import EnrichFields, open_for_enrich
 from semfeat_os.enrich.records import Enrich
-from semfeat_os.errors import ClusterError, NotFoundError
-from semfeat_os.records import Failure, Progress, Summary
+from semfeat_os.errors import ClusterError
+from semfeat_os.records import Progress, Summary
 from semfeat_os.retries import GaveUp, Pace
 from semfeat_os.runs.account import Account
-from semfeat_os.runs.guards import choose_guards
 from semfeat_os.runs.models import Models
-from semfeat_os.runs.options import RunOptions, computing, offer_templates, reporting, worker_for
-from semfeat_os.runs.rewriting import Edit, Rewriter
+from semfeat_os.runs.options import Reporter, RunOptions, computing, offer_templates, reporting, worker_for
+from semfeat_os.runs.rewriting import Rewriter
 from semfeat_os.runs.worker import Worker
 from semfeat_os.sources.locations import Locator
-from semfeat_os.store.index import StoredIndex, read_mappings
-from semfeat_os.store.mapping import has_our_fields, removed_mapping
+from semfeat_os.store.index import StoredIndex
 
 FULL_PASS_SECONDS = 3600.0
 """How often a watch looks at every record, for files that changed in place and pictures that failed."""
@@ -49,13 +48,13 @@ class Enrichment:
         self._worker: tuple[object, Worker] | None = None
 
     def once(self) -> Summary:
-        with reporting(self._options) as report, computing(self._models, self._options):
-            return self._everything(self._open(), report)
+        with computing(self._models, self._options):
+            return self._everything()
 
     def watch(self, interval: float) -> Generator[Summary, None, None]:
         """A full pass, and then a round whenever something was written. Our own writes come by once, as unchanged."""
         cluster, name = self._cluster, self._name
-        with reporting(self._options) as report, computing(self._models, self._options):
+        with computing(self._models, self._options):
             self._open()
             seen: dict[Shard, int] = {}
             due = 0.0
@@ -64,15 +63,17 @@ class Enrichment:
                     # A shard that is away for now is left out of the answer, and keeps its place.
                     now = seen | checkpoints(cluster, name)
                     if time.monotonic() >= due:
-                        summary = self._everything(self._open(), report)
+                        summary = self._everything()
                         due = time.monotonic() + FULL_PASS_SECONDS
                     elif now != seen:
                         # Opening again adopts an index that has joined the alias, and takes up a changed bank.
-                        summary = self._round(self._open(), written_between(cluster, name, seen, now), None, report)
+                        with reporting(self._options, name, ()) as reporter:
+                            written = written_between(cluster, name, seen, now)
+                            summary = self._round(self._open(), written, None, reporter)
                     else:
                         summary = Summary()
                 except ClusterError as error:
-                    if not (is_transient(error) or isinstance(error, PartialAnswer | GaveUp)):
+                    if not (is_transient(error) or isinstance(error, PartialAnswer | GaveUp | IndexGone)):
                         raise
                     self._progress(f"Waiting for the cluster. {error}", 0, None)
                 else:
@@ -86,39 +87,26 @@ class Enrichment:
             self._cluster, self._name, options.fields, options.index, self._models.named, self._progress
         )
 
-    def _everything(self, stored: StoredIndex, report: Callable[[Failure], None]) -> Summary:
-        offer_templates(stored, self._progress)
-        self._cluster.refresh(self._name)
-        counted = self._cluster.search(self._name, {"size": 0, "track_total_hits": True}, patient=True)
-        everything = places(self._cluster, self._name, {"match_all": {}})
-        return self._round(stored, everything, counted["hits"]["total"]["value"], report)
+    def _everything(self) -> Summary:
+        with reporting(self._options, self._name, None) as reporter:
+            stored = self._open()
+            offer_templates(stored, self._progress)
+            self._cluster.refresh(self._name)
+            counted = self._cluster.search(self._name, {"size": 0, "track_total_hits": True}, patient=True)
+            everything = places(self._cluster, self._name, {"match_all": {}})
+            return self._round(stored, everything, counted["hits"]["total"]["value"], reporter)
 
-    def _round(
-        self, stored: StoredIndex, found: Iterable[Place], total: int | None, report: Callable[[Failure], None]
-    ) -> Summary:
+    def _round(self, stored: StoredIndex, found: Iterable[Place], total: int | None, reporter: Reporter) -> Summary:
         if not self._worker or self._worker[0] != stored.settings:
             self._worker = stored.settings, worker_for(stored, self._models, self._options)
-        account = Account("Enriching", total, self._progress, report)
-        Enrich(stored, self._locator, self._worker[1], Rewriter.from_index(stored, self._pace), account).run(found)
-        if account.summary.written or account.summary.failed:
-            self._cluster.refresh(self._name)
+        account = Account("Enriching", total, self._progress, reporter.failed)
+        rewriter = Rewriter.from_index(stored, self._pace)
+        with rewriter.destination.throughout():
+            noted = reporter.noting(found, lambda place: (place.id, None))
+            Enrich(stored, self._locator, self._worker[1], rewriter, account).run(noted)
+            if account.summary.written or account.summary.failed:
+                self._cluster.refresh(self._name)
         return account.closed()
-
-
-def remove_concepts(cluster: Cluster, name: str, bump_versions: bool, rate: float | None, account: Account) -> Summary:
-    """Whole indexes, whatever an alias filters. It needs no catalog, so it also frees a copy of a mapping."""
-    mappings = {index: mapping for index, mapping in read_mappings(cluster, name).items() if has_our_fields(mapping)}
-    enrich_marks(name, mappings)
-    if not mappings:
-        raise NotFoundError(f"The index {name!r} has no concepts to remove.")
-    rewriter = Rewriter(cluster, choose_guards(cluster, name, mappings, bump_versions), Pace(rate))
-    for index in mappings:
-        cluster.refresh(index)
-        everything = account.offered(places(cluster, index, {"match_all": {}}))
-        rewriter.rewrite(everything, lambda records: [Edit(None)] * len(records), account)
-        cluster.refresh(index)
-        cluster.request("PUT", path(index, "_mapping"), removed_mapping())
-    return account.closed()
 
 
 def checkpoints(cluster: Cluster, name: str) -> dict[Shard, int]:

@@ -21,7 +21,6 @@ from semfeat_os.runs.account import Account
 from semfeat_os.runs.apply import recomputed
 from semfeat_os.runs.models import annotator_for
 from semfeat_os.runs.rewriting import Edit, Rewriter
-from semfeat_os.sources.failures import is_failure_file
 from semfeat_os.sources.files import linked_folders, location_path
 from semfeat_os.sources.ids import StringSet
 from semfeat_os.sources.reading import Offer, Source
@@ -41,7 +40,7 @@ class Pruning:
 
     def __init__(self, sources: Sequence[Source], force: bool) -> None:
         # A record leaves a file of failures by succeeding.
-        listings = (each for each in sources if each.is_listing and not is_failure_file(Path(each.name)))
+        listings = (each for each in sources if each.is_listing and not each.is_retry)
         self._listings = {origin_of(each): each.name for each in listings}
         self._folders = [each.name for each in sources if each.kind == "folder"]
         self._force = force

@@ -17,6 +17,7 @@ from semfeat_os.runs.account import Account
 from semfeat_os.runs.guards import Guard, check_rights
 from semfeat_os.runs.rewriting import CHUNK, MAX_CONFLICTS, RESTLESS
 from semfeat_os.runs.worker import Done, Failed, Job, Worker, new_job
+from semfeat_os.sources.failures import ListedFailure
 from semfeat_os.sources.reading import Offer
 
 _LOOKUP = 500
@@ -31,7 +32,8 @@ class Ingest:
         self._worker = worker
         self._writer = writer
         self._account = account
-        self._checked = False
+        self._checked: set[bool] = set()
+        self._listings: dict[str, str] = {}
 
     def run(self, offers: Iterable[Offer]) -> None:
         for _, part in groupby(offers, lambda offer: offer.turn):
@@ -46,10 +48,13 @@ class Ingest:
         for chunk in chunks(self._account.offered(offers), _LOOKUP):
             offered = []
             for source, item, _ in chunk:
+                origin = origin_of(source)
+                if source.is_listing:
+                    self._listings[origin] = source.name
                 if isinstance(item, Record):
-                    offered.append(new_job(item, origin_of(source), self._stored.settings))
+                    offered.append(new_job(item, origin, self._stored.settings))
                 else:
-                    self._account.failed(item)
+                    self._failed(item, origin)
             planned = list(self._planner.plan(offered))
             self._account.unchanged(len(offered) - len(planned))
             yield from self._possible(planned)
@@ -57,12 +62,17 @@ class Ingest:
     def _possible(self, planned: Iterable[Job | Failed]) -> Iterator[Job]:
         for job in planned:
             if isinstance(job, Failed):
-                self._account.failed(job.failure())
+                self._failed(job.failure(), job.job.stamp.origin)
                 continue
-            if not self._checked:
-                check_rights(self._stored.cluster, dict.fromkeys(self._stored.mappings, Guard.SEQUENCE))
-                self._checked = True
+            if (merging := job.stored is not None) not in self._checked:
+                check_rights(self._stored.cluster, dict.fromkeys(self._stored.mappings, Guard.SEQUENCE), merging)
+                self._checked |= {merging, False}
             yield job
+
+    def _failed(self, failure: Failure, origin: str) -> None:
+        if listing := self._listings.get(origin):
+            failure = ListedFailure(failure.id, failure.image, failure.cause, failure.fields, listing)
+        self._account.failed(failure)
 
     def _write(self, results: Iterable[Done | Failed]) -> Iterator[Job]:
         """Gives the jobs whose records have changed since they were read, each with the vector that it has found."""
@@ -72,7 +82,8 @@ class Ingest:
             if outcome.status == 409:
                 yield replace(done.job, previous=done.semfeat)
             elif outcome.error:
-                self._account.failed(Failure.of(done.job.record, f"OpenSearch refused the record: {outcome.error}"))
+                cause = f"OpenSearch refused the record: {outcome.error}"
+                self._failed(Failure.of(done.job.record, cause), done.job.stamp.origin)
             else:
                 self._account.written()
 
@@ -82,12 +93,12 @@ class Ingest:
             if not jobs:
                 return
         for job in jobs:
-            self._account.failed(Failure.of(job.record, RESTLESS))
+            self._failed(Failure.of(job.record, RESTLESS), job.stamp.origin)
 
     def _actions(self, results: Iterable[Done | Failed]) -> Iterator[Action]:
         for result in results:
             if isinstance(result, Failed):
-                self._account.failed(result.failure())
+                self._failed(result.failure(), result.job.stamp.origin)
                 continue
             record, stored = result.job.record, result.job.stored
             self._account.summary.encoded += result.encoded

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from semfeat_os.cluster.bulk import BulkWriter
 from semfeat_os.cluster.connection import Cluster
+from semfeat_os.cluster.destination import Destination
 from semfeat_os.encoders.checkpoints import DEFAULT_MODEL
 from semfeat_os.errors import IndexRefusedError, UsageError
 from semfeat_os.ingest.changes import Planner
@@ -17,6 +18,7 @@ from semfeat_os.records import Progress, Summary
 from semfeat_os.runs.account import Account
 from semfeat_os.runs.models import Models
 from semfeat_os.runs.options import RunOptions, computing, offer_templates, reporting, worker_for
+from semfeat_os.sources.failures import check_retry
 from semfeat_os.sources.reading import checked_sources, count_records, sourced_records
 from semfeat_os.store.catalog import create_index
 from semfeat_os.store.choices import IndexChoices, first_settings, with_choices
@@ -48,18 +50,26 @@ def ingest(
     progress: Progress,
 ) -> Summary:
     checked = checked_sources(sources, options.source)
-    writer = BulkWriter(cluster, rate=options.rate)
+    for source in checked:
+        if source.is_retry:
+            check_retry(Path(source.name), name)
     with closing(Pruning(checked, options.force)) as pruning:
-        with reporting(options, sources) as report, computing(models, options):
+        paths = [source.name for source in checked if source.kind != "url"]
+        with reporting(options, name, paths) as reporter, computing(models, options):
             stored = open_for_ingest(cluster, name, options.index, models.named, progress)
-            offer_templates(stored, progress)
-            account = Account("Ingesting", count_records(sources, options.source), progress, report)
-            offers = sourced_records(checked, options.source)
-            planner = Planner(stored, set(map(origin_of, checked)), claim=options.prune)
-            run = Ingest(planner, worker_for(stored, models, options), writer, account)
-            run.run(pruning.noting(offers) if options.prune else offers)
+            destination = Destination.of(cluster, name)
+            writer = BulkWriter(cluster, rate=options.rate, destination=destination)
+            with destination.throughout():
+                offer_templates(stored, progress)
+                account = Account("Ingesting", count_records(sources, options.source), progress, reporter.failed)
+                offers = sourced_records(checked, options.source, name)
+                offers = reporter.noting(offers, lambda offer: (offer.item.id, offer.item.fields))
+                planner = Planner(stored, set(map(origin_of, checked)), claim=options.prune)
+                run = Ingest(planner, worker_for(stored, models, options), writer, account)
+                run.run(pruning.noting(offers) if options.prune else offers)
         if options.prune:
-            account.summary.deleted = pruning.run(stored, writer, options.rate)
+            with destination.throughout():
+                account.summary.deleted = pruning.run(stored, writer, options.rate)
     return account.closed()
 
 

@@ -27,14 +27,15 @@ def apply(
     def edits(records: Sequence[Verbatim]) -> list[Edit]:
         return recomputed(annotator(), [(record.place.id, record.source) for record in records])
 
-    stored.cluster.refresh(stored.name)
-    status = read_status(stored)
-    account = Account("Applying", status.current + status.stale, progress, on_failure)
-    account.summary.offered = status.current
-    account.unchanged(status.current)
-    stale = {"bool": {"filter": has_concepts(settings), "must_not": is_current(settings)}}
-    rewriter.rewrite(account.offered(places(stored.cluster, stored.name, stale)), edits, account)
-    stored.cluster.refresh(stored.name)
+    with rewriter.destination.throughout():
+        stored.cluster.refresh(stored.name)
+        status = read_status(stored)
+        account = Account("Applying", status.current + status.stale, progress, on_failure)
+        account.summary.offered = status.current
+        account.unchanged(status.current)
+        stale = {"bool": {"filter": has_concepts(settings), "must_not": is_current(settings)}}
+        rewriter.rewrite(account.offered(places(stored.cluster, stored.name, stale)), edits, account)
+        stored.cluster.refresh(stored.name)
     return account.closed()
 
 

@@ -4,9 +4,11 @@ import json
 import re
 from decimal import Decimal
 from enum import Enum
+from math import inf
 
-from semfeat_os.cluster.bulk import Action, BulkWriter
-from semfeat_os.cluster.connection import Cluster, path
+from semfeat_os.cluster.bulk import IMPOSSIBLE, Action, BulkWriter
+from semfeat_os.cluster.connection import Cluster, RequestRefused, path
+from semfeat_os.cluster.destination import Destination
 from semfeat_os.cluster.verbatim import Place, Verbatim, patched, read_verbatim, spliced
 from semfeat_os.errors import IndexRefusedError
 from semfeat_os.records import Json
@@ -21,7 +23,8 @@ _BUMP = "pass --bump-versions, if no writer of yours uses external versions"
 _SECONDS = {"nanos": 1e-9, "micros": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _BLOCKS = ("index.blocks.write", "index.blocks.read_only", "index.blocks.read_only_allow_delete")
 
-_NO_SUCH_TERM = 2**62
+_PARTIAL_VIEW = "FLS or DLS or Fieldmasking"
+"""From the security plugin's refusal of an update, which it makes for the same reason as we do."""
 
 
 class Guard(Enum):
@@ -45,7 +48,7 @@ class Guard(Enum):
         body = patched(record, source)
         if self is Guard.SEQUENCE:
             return Action({"index": target | record.unchanged() | {"pipeline": "_none"}}, body, record)
-        return Action({"index": same_version(record) | {"pipeline": "_none"}}, body, record, read_at + SAFE_SECONDS)
+        return at_same_version(record, body, read_at + SAFE_SECONDS)
 
     def objection(self, record: Verbatim) -> str | None:
         """Why this write would alter the record's own values, if it would."""
@@ -59,6 +62,11 @@ class Guard(Enum):
 
 def same_version(record: Verbatim) -> Json:
     return record.place.target() | {"version": record.version, "version_type": "external_gte"}
+
+
+def at_same_version(record: Verbatim, body: bytes, expires: float = inf) -> Action:
+    """An edit that kept the version would not stop this write, so it reports what it replaced."""
+    return Action({"index": same_version(record) | {"pipeline": "_none"}}, body, record, expires, witnessed=True)
 
 
 def _java_double(number: float) -> str:
@@ -116,13 +124,31 @@ def _final_pipeline(settings: Json) -> str | None:
     return None if pipeline == "_none" else pipeline
 
 
-def check_rights(cluster: Cluster, guards: dict[str, Guard]) -> None:
-    """Reads from each index, and sends it a write whose condition cannot hold. A denial or a block raises."""
-    probes = [Verbatim(Place(index, "semfeat-probe", "0"), 0, 0, _NO_SUCH_TERM, {}, "{}") for index in guards]
-    read_verbatim(cluster, [probe.place for probe in probes])
-    conditional = (Guard.SEQUENCE if guard is Guard.SAME_VERSION else guard for guard in guards.values())
-    list(
-        BulkWriter(cluster).write(
-            guard.action(probe, None, 0) for guard, probe in zip(conditional, probes, strict=True)
+def check_rights(cluster: Cluster, guards: dict[str, Guard], rewriting: bool = True) -> None:
+    """Reads from each index, and sends it writes whose condition cannot hold. A denial or a block raises.
+
+    A user who is to be `rewriting` records must also see the whole of each.
+    """
+    probes = [Place(index, "semfeat-probe", "0") for index in guards]
+    read_verbatim(cluster, probes)
+    actions = [
+        Action({"index": probe.target() | IMPOSSIBLE | {"pipeline": "_none"}}, b"{}")
+        for probe in probes
+        if guards[probe.concrete_index] is not Guard.UPDATE
+    ]
+    actions += [
+        Action({"update": probe._replace(id="semfeat-update-probe").target() | IMPOSSIBLE}, b'{"doc":{}}')
+        for probe in probes
+        if rewriting
+    ]
+    try:
+        causes = [outcome.error for outcome in BulkWriter(cluster, destination=Destination(cluster)).write(actions)]
+    except RequestRefused as error:
+        if _PARTIAL_VIEW not in error.reason:
+            raise
+        causes = [error.reason]
+    if any(_PARTIAL_VIEW in cause for cause in causes if cause):
+        raise IndexRefusedError(
+            f"This user has field-level security, field masking or document-level security on {', '.join(guards)}, "
+            "and would write back only what it may see of each record. Connect as a user without them."
         )
-    )

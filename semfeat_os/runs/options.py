@@ -1,11 +1,12 @@
 """What a run of `ingest` and a run of `enrich` have in common."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from semfeat_os.records import Failure, Progress
+from semfeat_os.parallel import T
+from semfeat_os.records import Failure, Json, Progress
 from semfeat_os.runs.models import Models
 from semfeat_os.runs.worker import Worker
 from semfeat_os.settings import cores
@@ -29,17 +30,29 @@ class RunOptions:
     """Read and encode the pictures on Ray."""
 
 
+@dataclass(frozen=True)
+class Reporter:
+    file: FailureFile | None
+    on_failure: Callable[[Failure], None] | None
+
+    def failed(self, failure: Failure) -> None:
+        if self.file:
+            self.file.add(failure)
+        if self.on_failure:
+            self.on_failure(failure)
+
+    def noting(self, items: Iterable[T], record_of: Callable[[T], tuple[str, Json | None]]) -> Iterator[T]:
+        """Lets the file forget the earlier failures of these records, each an id and the fields that it comes with."""
+        for item in items:
+            if self.file:
+                self.file.tried(*record_of(item))
+            yield item
+
+
 @contextmanager
-def reporting(options: RunOptions, sources: Sequence[str | Path] = ()) -> Iterator[Callable[[Failure], None]]:
-    with FailureFile(options.failures, sources) if options.failures else nullcontext() as file:
-
-        def report(failure: Failure) -> None:
-            if file:
-                file.add(failure)
-            if options.on_failure:
-                options.on_failure(failure)
-
-        yield report
+def reporting(options: RunOptions, index: str, sources: Sequence[str | Path] | None) -> Iterator[Reporter]:
+    with FailureFile(options.failures, sources, index) if options.failures else nullcontext() as file:
+        yield Reporter(file, options.on_failure)
 
 
 def computing(models: Models, options: RunOptions) -> AbstractContextManager[None]:

@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from semfeat_os.annotation.stamp import is_ours
-from semfeat_os.cluster.bulk import EXPIRED, Action, BulkWriter
-from semfeat_os.cluster.connection import Cluster
+from semfeat_os.cluster.bulk import EXPIRED, Action, BulkWriter, Outcome
+from semfeat_os.cluster.destination import Destination
 from semfeat_os.cluster.verbatim import Place, Unreadable, Verbatim, read_verbatim
 from semfeat_os.errors import ClusterError
 from semfeat_os.parallel import chunks
 from semfeat_os.records import Failure, Json
 from semfeat_os.retries import Backoff, Pace
 from semfeat_os.runs.account import Account
-from semfeat_os.runs.guards import Guard, choose_guards, same_version
+from semfeat_os.runs.guards import Guard, at_same_version, check_rights, choose_guards, same_version
 from semfeat_os.store.index import StoredIndex
 
 CHUNK = 128
@@ -40,16 +40,24 @@ def concepts_of(record: Verbatim) -> Json | None:
 
 
 class Rewriter:
-    def __init__(self, cluster: Cluster, guards: dict[str, Guard], pace: Pace) -> None:
-        self._cluster = cluster
+    def __init__(self, destination: Destination, guards: dict[str, Guard], pace: Pace) -> None:
+        self._cluster = cluster = destination.cluster
+        self.destination = destination
         self.guards = guards
         self._pace = pace
-        self._writer = BulkWriter(cluster)
+        self._writer = BulkWriter(cluster, destination=destination)
+        self._checked = False
 
     @classmethod
     def from_index(cls, stored: StoredIndex, pace: Pace) -> "Rewriter":
         bump = stored.owner == "ingest" or stored.settings.enrich.get("bump_versions", False)
-        return cls(stored.cluster, choose_guards(stored.cluster, stored.name, stored.mappings, bump), pace)
+        guards = choose_guards(stored.cluster, stored.name, stored.mappings, bump)
+        return cls(Destination.of(stored.cluster, stored.name), guards, pace)
+
+    def check_rights(self) -> None:
+        if not self._checked:
+            check_rights(self._cluster, self.guards)
+            self._checked = True
 
     def rewrite(self, places: Iterable[Place], editor: Editor, account: Account) -> None:
         """Settles each place in `account`. A record that has been deleted counts as unchanged."""
@@ -99,22 +107,53 @@ class Rewriter:
     def _write(
         self, actions: list[Action], failures: dict[Place, Failure | None], account: Account
     ) -> dict[Place, int]:
-        refused, revived = {}, []
+        if actions:
+            self.check_rights()
+        refused, overwritten = {}, []
         for outcome in self._writer.write(actions):
             place = outcome.action.tag.place
             if outcome.status in (404, 409, EXPIRED):
                 refused[place] = outcome.status
-            elif outcome.status == 201:
-                revived.append(Action({"delete": same_version(outcome.action.tag)}))
+            elif repair := _repair(outcome, outcome.action.tag.text):
+                overwritten.append((repair, outcome.action))
+                refused[place] = 409
             elif outcome.error:
                 account.failed(Failure(place.id, "", f"OpenSearch refused the record: {outcome.error}"))
             elif failure := failures[place]:
                 account.failed(failure)
             else:
                 account.written()
-        # A deletion that did not raise the version lets our write through, as a new record.
-        for outcome in self._writer.write(revived):
-            if outcome.error and outcome.status != 409:
-                raise ClusterError(f"Delete again the record of {outcome.action.line['delete']}: {outcome.error}")
-            account.unchanged()
+        self._undo(overwritten)
         return refused
+
+    def _undo(self, overwritten: list[tuple[Action, Action]]) -> None:
+        """Puts back the edits and deletions that our writes went over, each given with that write."""
+        writer = BulkWriter(self._cluster, destination=Destination(self._cluster))
+        while overwritten:
+            ours = {write.tag.place: _text(write) for _, write in overwritten}
+            outcomes, overwritten = list(writer.write([repair for repair, _ in overwritten])), []
+            for outcome in outcomes:
+                place = outcome.action.tag.place
+                if outcome.error and outcome.status != 409:
+                    raise ClusterError(
+                        f"The record {place.id!r} of {place.concrete_index!r} was changed as we wrote it, and that "
+                        f"change cannot be put back: {outcome.error}. Make it again."
+                    )
+                if repair := _repair(outcome, ours[place]):
+                    overwritten.append((repair, outcome.action))
+
+
+def _repair(outcome: Outcome, expected: str) -> Action | None:
+    """An edit or a deletion that did not raise the version lets our write through."""
+    record = outcome.action.tag
+    if outcome.status == 201:
+        return Action({"delete": same_version(record)}, tag=record)
+    # A write that was sent again finds itself.
+    if outcome.replaced is None or outcome.replaced.strip() in (expected.strip(), _text(outcome.action)):
+        return None
+    return at_same_version(record, outcome.replaced.encode(errors="surrogatepass"))
+
+
+def _text(write: Action) -> str:
+    """Its body as the index gets it."""
+    return (write.body or b"").decode(errors="surrogatepass").replace("\n", " ")

@@ -3,14 +3,16 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from semfeat_os.errors import SourceError, UsageError
 from semfeat_os.records import Failure, Record
 from semfeat_os.sources.archives import TAR_SUFFIXES, check_tar, tar_records
-from semfeat_os.sources.files import file_record, is_picture_name, walk
+from semfeat_os.sources.failures import RUN_KEY, is_failure_file, run_of
+from semfeat_os.sources.files import file_record, is_picture_name, location_path, walk
 from semfeat_os.sources.ids import StringSet, derived_id, is_url, repeat_cause, without_secrets
 from semfeat_os.sources.locations import UrlPicture
 from semfeat_os.sources.manifests import check_manifest, manifest_length, manifest_records
@@ -26,6 +28,10 @@ class Source:
     @property
     def is_listing(self) -> bool:
         return self.kind in ("manifest", "tar")
+
+    @property
+    def is_retry(self) -> bool:
+        return self.kind == "manifest" and is_failure_file(Path(self.name))
 
 
 class Offer(NamedTuple):
@@ -55,14 +61,15 @@ def count_records(sources: Sequence[str | Path], options: SourceOptions) -> int 
     return total
 
 
-def sourced_records(sources: list[Source], options: SourceOptions) -> Iterator[Offer]:
+def sourced_records(sources: list[Source], options: SourceOptions, index: str | None = None) -> Iterator[Offer]:
     """An id may come again only with the same picture, from a source that can have something to add."""
-    overlap = len(sources) > 1 and any(source.kind == "manifest" for source in sources)
+    overlap = any(source.kind == "manifest" and (len(sources) > 1 or source.is_retry) for source in sources)
     turn = 0
     with closing(StringSet()) as ids, closing(StringSet()) as pairs, closing(StringSet()) as visited:
-        for number, source in enumerate(sources):
-            giver, next_turn = number if source.is_listing else "files", turn + 1
-            for item in _items(source, options, visited):
+        items = (pair for source in sources for pair in _attributed(source, _items(source, options, visited), index))
+        for source, group in groupby(items, lambda pair: pair[0]):
+            giver, next_turn = f"from {source.name}" if source.is_listing else "files", turn + 1
+            for _, item in group:
                 if isinstance(item, Failure):
                     yield Offer(source, item, turn)
                 elif ids.add(item.id):
@@ -75,6 +82,23 @@ def sourced_records(sources: list[Source], options: SourceOptions) -> Iterator[O
                 # A bare file's id is its path, so its repeat is the same picture with nothing to add.
                 elif source.kind not in ("folder", "picture"):
                     yield Offer(source, Failure.of(item, repeat_cause(item.id)), turn)
+
+
+def _attributed(
+    source: Source, items: Iterator[Record | Failure], index: str | None
+) -> Iterator[tuple[Source, Record | Failure]]:
+    """A failed record is offered again in the name of its own source, and only to the index that it was meant for."""
+    if not source.is_retry:
+        yield from ((source, item) for item in items)
+        return
+    for item in items:
+        run, own = run_of(item.fields), source
+        if "listing" in run:
+            own = Source("manifest", location_path(run["listing"]))
+        elif run and item.fields.keys() == {RUN_KEY}:
+            own = Source("picture", source.name)
+        if index is None or run.get("index", index) == index:
+            yield own, replace(item, fields={name: value for name, value in item.fields.items() if name != RUN_KEY})
 
 
 def _items(source: Source, options: SourceOptions, visited: StringSet) -> Iterator[Record | Failure]:

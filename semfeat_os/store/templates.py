@@ -15,13 +15,22 @@ TEMPLATES = ("semfeat-search", "semfeat-concepts", "semfeat-similar")
 def install_templates(stored: StoredIndex) -> bool:
     """False where the cluster refuses stored scripts. They name no index, so one copy serves the whole cluster."""
     try:
-        for name in TEMPLATES:
-            # Each write is a change of the cluster's state, which every node must acknowledge.
-            if _installed(stored.cluster, name) != _template(name)["script"]["source"]:
-                stored.cluster.request("PUT", path("_scripts", name), _template(name))
+        # Each write is a change of the cluster's state, which every node must acknowledge.
+        for name in outdated_templates(stored.cluster):
+            stored.cluster.request("PUT", path("_scripts", name), _template(name))
     except RequestRefused:
         return False
     return True
+
+
+def outdated_templates(cluster: Cluster) -> list[str]:
+    return [name for name in TEMPLATES if _installed(cluster, name) != _template(name)["script"]["source"]]
+
+
+def remove_templates(cluster: Cluster) -> None:
+    for name in TEMPLATES:
+        if _installed(cluster, name) is not None:
+            cluster.request("DELETE", path("_scripts", name))
 
 
 @cache

@@ -34,7 +34,7 @@ def test_it_resumes_and_keeps_a_concurrent_edit(photos, listing, fast, monkeypat
     monkeypatch.setattr("semfeat_os.runs.rewriting.CHUNK", 2)
 
     def edit_and_then_fail(request):
-        if request.is_bulk and len(proxy.bulks) == 1:
+        if request.is_bulk and len(proxy.bulks) == 2:
             photos.cluster.request("POST", path(photos.name, "_update", "r0"), {"doc": {"caption": "edited"}})
         return Reply(403) if request.is_bulk and b'"r2"' in request.body else None
 

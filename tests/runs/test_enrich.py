@@ -186,6 +186,23 @@ def test_changes_between_our_read_and_our_write_win(shop, enriching, shown, bump
     }
 
 
+def test_edits_that_keep_the_version_are_put_back(shop, enriching, shown):
+    photos, same = shop(), {"version": 7, "version_type": "external_gte"}
+    put(photos, "1", {"photo": "cat.jpg"}, **same)
+    # The second comes just before we put the first back.
+    edits = ['{"photo": "reef.jpg", "price": 2.20}', '{"photo": "cat.jpg", "price": 1.10}']
+
+    def race(request):
+        if request.is_bulk and b"cat.jpg" in request.body and edits:
+            put(photos, "1", edits.pop(), **same)
+
+    with FaultProxy(photos.cluster.url, intercept=race) as proxy:
+        assert counts(behind(proxy, photos).enrich(enriching())) == (1, 0, 0)
+    assert raw(photos, "1").startswith('{"photo": "reef.jpg", "price": 2.20,"semfeat":')
+    assert shown(sources(photos)["1"]) == "reef.jpg"
+    assert photos.cluster.request("GET", path(photos.name, "_doc", "1"))["_version"] == 7
+
+
 def test_a_write_that_waited_too_long_is_built_on_a_new_read(shop, enriching, monkeypatch):
     photos = shop()
     put(photos, "1", {"photo": "cat.jpg"})

@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import pytest
 
 from semfeat_os import EnrichFields
 from semfeat_os.cluster.connection import path
 from semfeat_os.errors import IndexRefusedError, UsageError
-from tests.runs.contents import put
+from tests.faults import FaultProxy, Reply
+from tests.runs.contents import behind, put, sources
 
 TITLED = {"photo": {"type": "keyword"}, "title": {"type": "text", "fields": {"raw": {"type": "keyword"}}}}
 
@@ -48,3 +51,35 @@ def test_fields_that_the_records_lack(shop, enriching):
     ):
         with pytest.raises(UsageError, match=cause):
             photos.enrich(enriching(fields=fields))
+
+
+@pytest.mark.parametrize("whole", [True, False])
+def test_a_user_who_sees_part_of_each_record_rewrites_none(photos, shop, enriching, album, fast, whole):
+    """The security plugin refuses a bulk request with an update in it, as a whole or at the shard."""
+    reason = "Update is not supported when FLS or DLS or Fieldmasking is activated"
+    error = {"type": "security_exception", "reason": reason}
+
+    def valve(request):
+        if not (request.is_bulk and b'{"update":' in request.body):
+            return None
+        if whole:
+            return Reply.json(500, {"error": {"root_cause": [error]} | error, "status": 500})
+        return Reply.json(200, {"items": [{"update": {"status": 500, "error": error}}] * request.body.count(b'"_id"')})
+
+    theirs, enriched = shop(name=f"{photos.name}-2"), shop(name=f"{photos.name}-3")
+    put(enriched, "1", {"photo": "cat.jpg"})
+    enriched.enrich(enriching())
+    with FaultProxy(photos.cluster.url, intercept=valve) as proxy:
+        assert behind(proxy, photos).ingest(album / "cat.jpg", fast).written == 1
+        photos.stored().change(lambda stored: replace(stored.settings, k=20))
+        before = sources(photos), sources(enriched)
+        for attempt in (
+            lambda: behind(proxy, theirs).enrich(enriching()),
+            lambda: behind(proxy, enriched).enrich(enriching(keywords=True)),
+            behind(proxy, enriched).unenrich,
+            behind(proxy, photos).apply,
+            lambda: behind(proxy, photos).ingest(album / "cat.jpg"),
+        ):
+            with pytest.raises(IndexRefusedError, match="field-level security"):
+                attempt()
+    assert (sources(photos), sources(enriched)) == before
