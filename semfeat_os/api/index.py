@@ -13,6 +13,7 @@ from semfeat_os.runs.models import Models
 from semfeat_os.search.hits import Results
 from semfeat_os.search.query import Query
 from semfeat_os.search.searcher import Search
+from semfeat_os.search.topics import template_id
 from semfeat_os.settings import DEFAULT_INDEX
 from semfeat_os.store.keywords import Status, read_status
 
@@ -83,7 +84,7 @@ class PictureIndex(IndexHandle):
 
         self._opened = None
         account = Account("Removing", None, self.progress, on_failure)
-        return remove_concepts(self.cluster, self.name, bump_versions, rate, account)
+        return remove_concepts(self.cluster, self.name, bump_versions, rate, account, template_id(self.name, ""))
 
     @property
     def concepts(self) -> "Concepts":

@@ -17,7 +17,7 @@ from semfeat_os.store.catalog import catalog_name
 from semfeat_os.store.choices import IndexChoices
 from semfeat_os.store.index import StoredIndex, forget, read_mappings
 from semfeat_os.store.mapping import has_our_fields, removed_mapping
-from semfeat_os.store.templates import outdated_templates, remove_templates
+from semfeat_os.store.templates import outdated_templates, remove_templates, remove_templates_under
 
 _CATALOGS = "metadata.indices.*.mappings.*.properties.semfeat.properties.vector.meta.catalog"
 
@@ -45,8 +45,13 @@ def plan_enrich(cluster: Cluster, name: str, asked: EnrichFields, choices: Index
     return replace(plan, creates=creates)
 
 
-def remove_concepts(cluster: Cluster, name: str, bump_versions: bool, rate: float | None, account: Account) -> Summary:
-    """Whole indexes, whatever an alias filters. It needs no catalog, so it also frees a copy of a mapping."""
+def remove_concepts(
+    cluster: Cluster, name: str, bump_versions: bool, rate: float | None, account: Account, topic_prefix: str
+) -> Summary:
+    """Whole indexes, whatever an alias filters. It needs no catalog, so it also frees a copy of a mapping.
+
+    The ids of the templates of the index's topics start with `topic_prefix`.
+    """
     mappings = {index: mapping for index, mapping in read_mappings(cluster, name).items() if has_our_fields(mapping)}
     marks = enrich_marks(name, mappings)
     if not mappings:
@@ -66,6 +71,7 @@ def remove_concepts(cluster: Cluster, name: str, bump_versions: bool, rate: floa
     for mark in marks:
         forget(cluster, mark)
     try:
+        remove_templates_under(cluster, topic_prefix)
         _remove_shared(cluster, {mark.catalog for mark in marks})
     except RequestRefused as error:
         cluster.progress(f"The catalog and the stored search templates stay. {error}", 0, None)

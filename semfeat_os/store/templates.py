@@ -33,6 +33,13 @@ def remove_templates(cluster: Cluster) -> None:
             cluster.request("DELETE", path("_scripts", name))
 
 
+def remove_templates_under(cluster: Cluster, prefix: str) -> None:
+    state = cluster.request("GET", "/_cluster/state/metadata", params={"filter_path": "metadata.stored_scripts.*.lang"})
+    for name in state.get("metadata", {}).get("stored_scripts", ()):
+        if name.startswith(prefix):
+            cluster.request("DELETE", path("_scripts", name))
+
+
 @cache
 def _template(name: str) -> Json:
     return yaml.safe_load((templates_dir() / f"{name}.yaml").read_bytes())

@@ -1,6 +1,7 @@
 import pytest
 
-from semfeat_os.cluster.connection import path
+from semfeat_os.cluster.connection import RequestRefused, path
+from semfeat_os.search.topics import template_id
 from semfeat_os.store.templates import TEMPLATES
 from tests.faults import FaultProxy, Reply, serving
 from tests.runs.contents import behind, put, sources
@@ -52,6 +53,18 @@ def test_all_that_is_created_is_listed_and_goes_with_the_last_index(shop, enrich
     assert not cluster.exists(catalog) and not alone.scripts
     assert sources(first) == {"1": {"photo": "cat.jpg"}}
     assert len(cluster.request("GET", path(f"{index}*", "_alias"), params={"expand_wildcards": "all"})) == 2
+
+
+def test_only_the_indexs_own_topic_templates_go(shop, enriching, cluster, index):
+    photos = shop()
+    photos.enrich(enriching())
+    ours, theirs = (path("_scripts", template_id(name, "v1.2")) for name in (index, f"{index}-2"))
+    for address in (ours, theirs):
+        cluster.request("PUT", address, {"script": {"lang": "mustache", "source": "{}"}})
+    photos.unenrich()
+    cluster.request("DELETE", theirs)
+    with pytest.raises(RequestRefused, match="404"):
+        cluster.request("GET", ours)
 
 
 @pytest.mark.slow
