@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 
 from semfeat_os.records import Failure, Json, Picture, Record
-from semfeat_os.sources.ids import MAX_ID_BYTES, derived_id
+from semfeat_os.sources.ids import MAX_ID_BYTES, picture_id
 from semfeat_os.sources.options import SourceOptions
 from semfeat_os.sources.rows import folded, respelled
 
@@ -37,7 +37,7 @@ class Columns:
     ) -> Record | Failure:
         fields = {**(defaults or {}), **self.fields(values)}
         given = values.get(self.id, "")
-        record_id = as_text(given) or derived_id(picture.location)
+        record_id = as_text(given) or picture_id(picture)
         if problem := problem or _id_problem(given):
             return Failure(record_id, picture.location, problem, fields)
         return Record(record_id, picture, fields)

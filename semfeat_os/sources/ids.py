@@ -1,18 +1,12 @@
 """Record ids: deriving them from locations, without any secret, and noticing repeats."""
 
 import hashlib
-import re
 import sqlite3
-from urllib.parse import unquote
+
+from semfeat_os.records import Picture
+from semfeat_os.sources.urls import clean_url
 
 MAX_ID_BYTES = 512
-
-_SECRET = re.compile(
-    r"(x-amz-|x-goog-|x-oss-(?!process)|oauth_).*|.*(signature|token|secret|password|credential|api[-_]?key)"
-    r"|sig|hmac|jwt|auth|auth_key|authorization|access_?key|awsaccesskeyid|ossaccesskeyid|googleaccessid"
-)
-# Not secret, but renewed with each signature, which would give the same picture a new id.
-_SIGNING = re.compile(r"expires|policy|key-pair-id|keyname|s[eprtv]|s[ir]p|spr|srt|ss|si|sk(oid|tid|[tesv])")
 
 
 def derived_id(location: str) -> str:
@@ -22,6 +16,17 @@ def derived_id(location: str) -> str:
         return location
     prefix = _digest(location).hex() + "~"
     return prefix + encoded[len(prefix) - MAX_ID_BYTES :].decode(errors="ignore")
+
+
+def picture_id(picture: Picture) -> str:
+    """The id of a record that is given none. A URL's location may have lost what tells it from others."""
+    doubtful = getattr(picture, "doubtful", "")
+    return marked_id(picture.location, _digest(doubtful).hex()[:14]) if doubtful else derived_id(picture.location)
+
+
+def marked_id(location: str, mark: str) -> str:
+    """The id of one of several pictures at a URL. No location has a fragment, so it is no other's."""
+    return derived_id(f"{location}#{mark}")
 
 
 def repeat_cause(record_id: str) -> str:
@@ -55,13 +60,4 @@ def is_url(location: str) -> bool:
 
 
 def without_secrets(url: str) -> str:
-    """The URL without its user and password, its fragment, and the parameters that sign or authorise it."""
-    address, _, query = re.sub(r"^([^/]*//)[^/?#]*@", r"\1", url).partition("#")[0].partition("?")
-    if not query:
-        return address
-    parameters = [(unquote(part.partition("=")[0]).lower(), part) for part in query.split("&")]
-    # `key` often names the object, so only Google's API keys count.
-    kept = [(name, part) for name, part in parameters if not (_SECRET.fullmatch(name) or part.startswith("key=AIza"))]
-    if len(kept) < len(parameters):
-        kept = [(name, part) for name, part in kept if not _SIGNING.fullmatch(name)]
-    return f"{address}?{'&'.join(part for _, part in kept)}" if kept else address
+    return clean_url(url).location

@@ -14,6 +14,7 @@ from semfeat_os.sources.archives import MemberPicture, split_member
 from semfeat_os.sources.files import FilePicture
 from semfeat_os.sources.ids import is_url, without_secrets
 from semfeat_os.sources.options import SourceOptions
+from semfeat_os.sources.urls import clean_url
 
 _FILE_URL = re.compile(r"file:(?://(?:localhost)?)?(?:/(?=[a-z]:)|(?=/(?!/)))", re.IGNORECASE)
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]+):(?=//)|(data):", re.IGNORECASE)
@@ -105,6 +106,10 @@ class UrlPicture:
     @property
     def location(self) -> str:
         return without_secrets(self.url)
+
+    @property
+    def doubtful(self) -> str:
+        return clean_url(self.url).doubtful
 
     def version(self) -> str:
         from semfeat_os.sources.downloads import remote_version

@@ -33,7 +33,7 @@ def test_secrets_are_sent_but_never_shown(serve, read, caplog):
     assert pickle.loads(pickle.dumps(record)).picture.read() == b"pixels"
     [(path, headers)] = server.requests
     assert (path, headers["Authorization"]) == ("/a?w=9&token=hunter2", "Basic YW5uOmh1bnRlcjI=")
-    assert record.id == record.picture.location == f"{server.url}/a?w=9"
+    assert record.id.partition("#")[0] == record.picture.location == f"{server.url}/a?w=9"
     assert "hunter2" not in repr(record) + caplog.text
 
 
