@@ -13,6 +13,7 @@ from semfeat_os.search.hits import Results
 from semfeat_os.search.query import Query
 from semfeat_os.sources.columns import as_text
 from semfeat_os.sources.tables import read_complete_rows
+from semfeat_os.sources.text import open_text
 
 _PARTS = ("text", "like", "image")
 
@@ -52,10 +53,8 @@ def trec_lines(query: str, ranking: Ranking) -> list[str]:
 
 def read_qrels(path: Path) -> dict[str, dict[str, int]]:
     qrels: dict[str, dict[str, int]] = {}
-    try:
-        lines = path.read_text("utf-8-sig").splitlines()
-    except (OSError, UnicodeError) as error:
-        raise SourceError(f"{path} cannot be read as UTF-8 text: {error}") from error
+    with open_text(path) as file:
+        lines = list(file)
     for number, line in enumerate(lines, 1):
         if line.strip():
             if not (parts := re.fullmatch(r"\s*(\S+)\s+\S+\s+(\S.*?)\s+(-?\d+)\s*", line)):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import timedelta
 from typing import Any
 from xml.etree.ElementTree import Element
 
@@ -14,6 +14,8 @@ from PIL.ExifTags import GPS, IFD, Base
 from semfeat_os.errors import PictureError
 from semfeat_os.pictures.decode import open_picture
 from semfeat_os.records import Json
+from semfeat_os.sources.dates import date_readings
+from semfeat_os.sources.text import decoded
 
 MAX_TEXT = 10_000
 MAX_TAGS = 500
@@ -27,7 +29,6 @@ _CONTROLS = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]")
 
 _DATASETS = {"title": 5, "tags": 25, "creator": 80, "credit": 110, "copyright": 116, "caption": 120}
 _HEADLINE, _DATE, _TIME = 105, 55, 60
-_CHARACTER_SET, _UTF_8 = (1, 90), b"\x1b%G"
 
 _RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
 _DC = "{http://purl.org/dc/elements/1.1/}"
@@ -41,7 +42,7 @@ _PROPERTIES = {
     "creator": (_DC + "creator",),
     "credit": (_PHOTOSHOP + "Credit",),
     "copyright": (_DC + "rights",),
-    "taken": (_EXIF + "DateTimeOriginal", _PHOTOSHOP + "DateCreated", "{http://ns.adobe.com/xap/1.0/}CreateDate"),
+    "taken": (_EXIF + "DateTimeOriginal", _PHOTOSHOP + "DateCreated"),
 }
 
 
@@ -64,8 +65,7 @@ def read_metadata(data: bytes, gps: bool = False) -> Json:
         found[name] = next((text for text in texts if not _BOILERPLATE.fullmatch(text)), None)
     tags = (_clean(tag) for block in (xmp, iptc, exif) for tag in block.get("tags", ()))
     found["tags"] = list(dict.fromkeys(filter(None, tags)))[:MAX_TAGS]
-    times = (_iso_time(_clean(text)) for block in (exif, xmp, iptc) for text in block.get("taken", ()))
-    found["taken"] = next(filter(None, times), None)
+    found["taken"] = _taken(_clean(text) for block in (exif, xmp, iptc) for text in block.get("taken", ()))
     if gps:
         found["gps"] = next(filter(None, (_position(block.get("gps")) for block in (exif, xmp))), None)
     return {name: value for name, value in found.items() if value}
@@ -82,15 +82,15 @@ def _clean(text: str) -> str:
     return _CONTROLS.sub("", text[:MAX_TEXT].partition("\0")[0]).strip()
 
 
-def _iso_time(text: str) -> str | None:
-    text = re.sub(r"^(\d{4}):(\d\d):", r"\1-\2-", text)
-    try:
-        moment = date.fromisoformat(text) if len(text) <= 10 else datetime.fromisoformat(text).replace(microsecond=0)
-    except ValueError:
+def _taken(texts: Iterable[str]) -> str | None:
+    """The first date, unless another is days earlier: a scanner or a camera that copies a print writes its own day."""
+    # IPTC and EXIF write zeros for a month or day that is not known.
+    known = (re.sub(r"^(\d{4})[-:]?(?:00|(\d\d))[-:]?00\b.*", r"\1-\2", text.replace("00T", "00 ")) for text in texts)
+    dates = [period for text in known if (period := date_readings(text.rstrip("-")).get("ymd"))]
+    if not dates:
         return None
-    # OpenSearch refuses offsets past 18 hours, and with them the whole record.
-    offset = moment.utcoffset() if isinstance(moment, datetime) else None
-    return None if offset and abs(offset.total_seconds()) > 18 * 3600 else moment.isoformat()
+    chosen = next((each for each in dates if each.end + timedelta(days=1) < dates[0].start), dates[0])
+    return re.sub(r"\.\d+", "", chosen.iso)
 
 
 def _position(degrees: Any) -> Json | None:
@@ -119,8 +119,8 @@ def exif_values(image: Image.Image) -> Json:
     with suppress(Exception):
         shot = exif.get_ifd(IFD.Exif)
         taken = _text(shot.get(Base.DateTimeOriginal))
-        offset, digitised = _text(shot.get(Base.OffsetTimeOriginal)), _text(shot.get(Base.DateTimeDigitized))
-        values["taken"] = [taken + offset, taken, digitised]
+        # DateTimeDigitized, like XMP's CreateDate, is the day of the scan.
+        values["taken"] = [taken + _text(shot.get(Base.OffsetTimeOriginal)), taken]
     with suppress(Exception):
         place = exif.get_ifd(IFD.GPSInfo)
         values["gps"] = (
@@ -137,9 +137,9 @@ def signed_degrees(parts: Iterable[Any], hemisphere: str) -> float:
 
 
 def _text(value: Any) -> str:
-    """Pillow gives the bytes as Latin-1, and programs write UTF-8."""
+    """Pillow gives the bytes as Latin-1, whatever they are."""
     raw = value.encode("latin-1") if isinstance(value, str) else value
-    return raw.decode(errors="replace") if isinstance(raw, bytes) else ""
+    return decoded(raw.partition(b"\0")[0], "replace") if isinstance(raw, bytes) else ""
 
 
 def _windows_text(value: Any) -> str:
@@ -151,13 +151,10 @@ def iptc_values(image: Image.Image) -> Json:
     block = IptcImagePlugin.getiptcinfo(image)  # type: ignore[arg-type]
     if not block:
         return {}
-    encoding = "utf-8" if block.get(_CHARACTER_SET) == _UTF_8 else "cp1252"
 
     def texts(dataset: int) -> list[str]:
         found = block.get((2, dataset))
-        return [
-            raw.decode(encoding, errors="replace") for raw in (found if isinstance(found, list) else [found]) if raw
-        ]
+        return [_text(raw) for raw in (found if isinstance(found, list) else [found]) if raw]
 
     values = {name: texts(dataset) for name, dataset in _DATASETS.items()}
     values["title"] += texts(_HEADLINE)

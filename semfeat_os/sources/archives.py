@@ -14,12 +14,15 @@ from io import BufferedReader
 from lzma import LZMAError
 
 from semfeat_os.errors import PictureError, SourceError
-from semfeat_os.records import Failure, Gap, Json, Record
+from semfeat_os.records import Failure, Gap, Record
 from semfeat_os.sources.columns import Columns
 from semfeat_os.sources.files import FilePicture, check_size, is_junk_name, is_picture_name, path_location
 from semfeat_os.sources.ids import derived_id
 from semfeat_os.sources.options import SourceOptions
+from semfeat_os.sources.sidecars import Sidecar, with_owners
 from semfeat_os.sources.tables import MAX_ROW_BYTES, parse_object
+from semfeat_os.sources.taken import with_iso_dates
+from semfeat_os.sources.text import decoded
 
 TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 TAR_ERRORS = (tarfile.TarError, OSError, EOFError, zlib.error, LZMAError)
@@ -118,6 +121,10 @@ def check_tar(path: str) -> None:
 
 
 def tar_records(path: str, options: SourceOptions) -> Iterator[Record | Failure]:
+    return with_iso_dates(_records(path, options), path)
+
+
+def _records(path: str, options: SourceOptions) -> Iterator[Record | Failure]:
     archive, columns = FilePicture(path, options.max_bytes), Columns(options)
     try:
         with tarfile.open(path) as tar:
@@ -138,33 +145,41 @@ def _sample_records(
     tar: tarfile.TarFile, sample: Iterable[tuple[str, tarfile.TarInfo]], archive: FilePicture, columns: Columns
 ) -> Iterator[Record | Failure]:
     pictures: list[MemberPicture] = []
-    values: Json = {}
-    texts: Json = {}
-    problem = described = damage = None
+    notes: list[Sidecar] = []
+    damage = None
     try:
         for name, member in sample:
-            suffix = name.rpartition(".")[2].lower()
             if is_picture_name(name):
                 span = span_of(tar, member)
                 keep = span is None and member.isreg() and member.size <= archive.max_bytes
                 data = read_member(tar, member, archive.max_bytes) if keep else None
                 pictures.append(MemberPicture(archive, name, span, data))
-            elif suffix == "json" or suffix in _TEXT_COLUMNS:
-                described = MemberPicture(archive, name)
-                try:
-                    text = read_member(tar, member, MAX_ROW_BYTES).decode("utf-8-sig").strip()
-                    if suffix == "json":
-                        values |= parse_object(text)
-                    elif text:
-                        texts[_TEXT_COLUMNS[suffix]] = text
-                except (ValueError, PictureError) as error:
-                    problem = f"its .{suffix} member cannot be read: {error}"
+            elif name.rpartition(".")[2].lower() in ("json", *_TEXT_COLUMNS):
+                notes.append(_read_note(tar, member, name))
     except TAR_ERRORS as error:
         damage = error
-    if pictures:
-        for picture in pictures:
-            yield columns.record(columns.respell(values), picture, problem, defaults=texts)
-    elif described:
-        yield columns.record(columns.respell(values), described, "the sample has no picture", defaults=texts)
+    owned, orphans = with_owners(notes, [picture.name for picture in pictures])
+    for picture in pictures:
+        yield _described(picture, owned[picture.name], columns)
+    for each in orphans.values():
+        yield _described(MemberPicture(archive, each[-1].name), each, columns, "the sample has no picture")
     if damage:
         raise damage
+
+
+def _read_note(tar: tarfile.TarFile, member: tarfile.TarInfo, name: str) -> Sidecar:
+    suffix = name.rpartition(".")[2].lower()
+    try:
+        text = decoded(read_member(tar, member, MAX_ROW_BYTES)).strip()
+        if suffix == "json":
+            return Sidecar(name, values=parse_object(text))
+        return Sidecar(name, texts={_TEXT_COLUMNS[suffix]: text} if text else {})
+    except (ValueError, PictureError) as error:
+        return Sidecar(name, problem=f"its .{suffix} member cannot be read: {error}")
+
+
+def _described(picture: MemberPicture, notes: list[Sidecar], columns: Columns, problem: str = "") -> Record | Failure:
+    values = {name: value for note in notes for name, value in note.values.items()}
+    texts = {name: text for note in notes for name, text in note.texts.items()}
+    cause = problem or next((note.problem for note in notes if note.problem), None)
+    return columns.record(columns.respell(values), picture, cause, defaults=texts)

@@ -1,9 +1,11 @@
 """Decides what a CSV column holds. It is converted only if all of its cells agree, so one `007` keeps it text."""
 
-import datetime
 import re
 from collections.abc import Callable
-from typing import Any
+from contextlib import suppress
+from typing import Any, get_args
+
+from semfeat_os.sources.dates import Order, date_readings
 
 Reading = Callable[[str], Any]
 """One way to read a cell. It raises `ValueError` for a cell that is not written that way."""
@@ -11,9 +13,6 @@ Reading = Callable[[str], Any]
 _MISSING = frozenset(("-", "\\n", "na", "n/a", "#n/a", "nan", "none", "null", "#div/0!", "#value!", "#ref!", "#num!"))
 _CODE_COLUMN = re.compile(r"(^|[ _.-])(id|sku|code|zip|postcode|phone|isbn|ean|upc|gtin|barcode|version)$")
 _SPACES = " \u00a0\u202f'’"
-_TIME = r"(?:,?[ T](?P<H>\d\d?):(?P<M>\d\d)(?::(?P<S>\d\d)(?P<f>\.\d+)?)? ?(?P<half>[AP]M)?(?P<z>Z|[+-]\d\d:\d\d)?)?"
-_MONTHS = "january february march april may june july august september october november december"
-_MONTH_NUMBERS = {name[:n]: number for number, name in enumerate(_MONTHS.split(), start=1) for n in (3, 4, None)}
 
 
 def _truth(cell: str) -> bool:
@@ -37,38 +36,39 @@ def _number(point: str, groups: str) -> Reading:
     return read
 
 
-def _date(day_pattern: str) -> Reading:
-    pattern = re.compile(day_pattern + _TIME, re.ASCII | re.IGNORECASE)
-
+def _date(order: Order) -> Reading:
     def read(cell: str) -> str:
-        if not (found := pattern.fullmatch(cell)):
+        period = date_readings(cell).get(order)
+        # Filters read the partial and the doubtful spellings as they are, so nothing is guessed here.
+        if not period or len(period.iso) < 10 or cell.isdigit() or period.iso[:4] not in cell:
             raise ValueError(cell)
-        day = datetime.date(int(found["y"]), int(_MONTH_NUMBERS.get(found["m"].lower(), found["m"])), int(found["d"]))
-        if not found["H"]:
-            return day.isoformat()
-        hour = int(found["H"]) % 12 + 12 * (found["half"].upper() == "PM") if found["half"] else int(found["H"])
-        time = datetime.time(hour, int(found["M"]), int(found["S"] or 0))
-        return f"{day}T{time}{found['f'] or ''}{(found['z'] or '').upper()}"
+        return period.iso
 
     return read
 
 
 _POINT, _COMMA = _number(".", "," + _SPACES), _number(",", "." + _SPACES)
-_READINGS = (
-    _truth,
-    _POINT,
-    _COMMA,
-    _date(r"(?P<y>\d{4})[-/.:](?P<m>\d\d?)[-/.:](?P<d>\d\d?)"),
-    _date(r"(?P<d>\d\d?)[-/. ](?P<m>\d\d?|[a-z]+)[-/. ](?P<y>\d{4})"),
-    _date(r"(?P<m>\d\d?|[a-z]+)[-/ ](?P<d>\d\d?)(?:[-/ ]|, )(?P<y>\d{4})"),
-)
+_READINGS = (_truth, _POINT, _COMMA, *map(_date, get_args(Order)))
+
+
+def is_code_column(name: str) -> bool:
+    return bool(_CODE_COLUMN.search(name.lower()))
+
+
+def number_readings(cell: str) -> dict[str, int | float]:
+    """The number with a decimal `point` and with a decimal `comma`, where the cell can be read that way."""
+    readings = {}
+    for name, reading in (("point", _POINT), ("comma", _COMMA)):
+        with suppress(ValueError):
+            readings[name] = reading(cell)
+    return readings
 
 
 class ColumnType:
     """Sees every cell of a column, and then converts them."""
 
     def __init__(self, name: str, delimiter: str) -> None:
-        self._readings: list[Reading] = [] if _CODE_COLUMN.search(name) else list(_READINGS)
+        self._readings: list[Reading] = [] if is_code_column(name) else list(_READINGS)
         self._delimiter = delimiter
         self._filled = False
         self._fractional: set[Reading] = set()

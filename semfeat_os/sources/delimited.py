@@ -10,7 +10,9 @@ from pathlib import Path
 
 from semfeat_os.errors import SourceError
 from semfeat_os.sources.cells import ColumnType
+from semfeat_os.sources.quoting import split_rows
 from semfeat_os.sources.rows import HEADER_ROWS, Row, folded, require_columns
+from semfeat_os.sources.text import open_text
 
 _DELIMITERS = ",;\t|"
 _HEADER_CHARACTERS = 100_000
@@ -26,27 +28,24 @@ class _Header:
 
 def delimited_rows(path: Path, required: Sequence[str], named: tuple[str, ...], typed: bool) -> Iterator[Row]:
     """Column names are lower-cased, except the `named` ones. With `typed`, the others get numbers and dates."""
-    try:
-        header = _find_header(path, required, named)
-        types = _column_types(path, header, named) if typed else {}
-        for row in _text_rows(path, header):
-            for name, kind in types.items():
-                if name in row.values and not row.problem:
-                    if (value := kind.convert(row.values[name])) is None:
-                        del row.values[name]
-                    else:
-                        row.values[name] = value
-            yield row
-    except UnicodeDecodeError as error:
-        raise SourceError(f'{path} is not UTF-8 text ({error.reason}). Save it as "CSV UTF-8".') from error
+    header = _find_header(path, required, named)
+    types = _column_types(path, header, named) if typed else {}
+    for row in _text_rows(path, header):
+        for name, kind in types.items():
+            if name in row.values and not row.problem:
+                if (value := kind.convert(row.values[name])) is None:
+                    del row.values[name]
+                else:
+                    row.values[name] = value
+        yield row
 
 
 def _find_header(path: Path, required: Sequence[str], named: tuple[str, ...]) -> _Header:
     """The first row with the most of the wanted columns, under the separator that splits it furthest."""
-    with path.open(encoding="utf-8-sig", newline="") as file:
+    with open_text(path, newline="") as file:
         start = file.read(_HEADER_CHARACTERS)
     if "\0" in start:
-        raise SourceError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".')
+        raise SourceError(f'{path} is not text in an encoding that can be read. Save it as "CSV UTF-8".')
     needed, spellings = set(map(folded, required)), {folded(name): name for name in named}
     candidates = []
     for delimiter in _DELIMITERS:
@@ -80,26 +79,18 @@ def _column_types(path: Path, header: _Header, named: tuple[str, ...]) -> dict[s
 def _text_rows(path: Path, header: _Header) -> Iterator[Row]:
     names = [name or f"column_{number}" for number, name in enumerate(header.names, start=1)]
     folded_names = [folded(name) for name in header.names]
-    with path.open(encoding="utf-8-sig", newline="") as file:
+    with open_text(path, newline="") as file:
         lines = itertools.islice(file, header.last_line, None)
-        reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
-        while True:
-            line = header.last_line + reader.line_num + 1
-            try:
-                cells = [_unwrapped(cell.strip()) for cell in next(reader)]
-            except StopIteration:
-                return
-            except csv.Error as error:
-                if header.last_line + reader.line_num > line:
-                    # The rows that the open quote swallowed cannot be told from its text.
-                    raise SourceError(f"{path}, line {line}: a quote is not closed ({error}).") from error
-                yield Row(line, {}, f"not valid CSV: {error}")
+        for row in split_rows(path, lines, header.last_line + 1, header.delimiter, len(names)):
+            if row.problem:
+                yield Row(row.line, {}, row.problem)
                 continue
+            cells = [_unwrapped(cell.strip()) for cell in row.texts]
             repeats_header = cells and cells[0].lower() == folded_names[0] and [*map(folded, cells)] == folded_names
             if any(cells) and not repeats_header:
                 values = {name: cell for name, cell in zip(names, cells, strict=False) if cell}
                 problem = f"more cells than columns; quote any that contain {header.delimiter!r}"
-                yield Row(line, values, problem if any(cells[len(names) :]) else None)
+                yield Row(row.line, values, problem if any(cells[len(names) :]) else None)
 
 
 def _unwrapped(cell: str) -> str:

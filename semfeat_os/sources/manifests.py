@@ -12,6 +12,7 @@ from semfeat_os.sources.ids import derived_id, repeat_cause
 from semfeat_os.sources.locations import Locator
 from semfeat_os.sources.options import SourceOptions
 from semfeat_os.sources.tables import count_rows, read_table
+from semfeat_os.sources.taken import with_iso_dates
 
 
 def check_manifest(path: Path, options: SourceOptions) -> None:
@@ -25,6 +26,13 @@ def manifest_length(path: Path, options: SourceOptions) -> int:
 
 
 def manifest_records(path: Path, options: SourceOptions) -> Iterator[Record | Failure]:
+    def dates() -> Iterator[object]:
+        return (row.values.get("taken") for row in read_table(path, _columns(path, options).required))
+
+    return with_iso_dates(_records(path, options), str(path), dates)
+
+
+def _records(path: Path, options: SourceOptions) -> Iterator[Record | Failure]:
     columns, locator = _columns(path, options), Locator.trusted(path.parent, options)
     manifest = path_location(str(path))
     for row in read_table(path, columns.required, columns.names, typed=True):
@@ -43,6 +51,10 @@ def manifest_records(path: Path, options: SourceOptions) -> Iterator[Record | Fa
         elif earlier_cause and earlier_cause == repeat_cause(item.id):
             # Offered again under the same id, it would overwrite the record that came first.
             item = Failure(item.id, item.picture.location, earlier_cause, item.fields)
+        elif earlier_cause and item.id.startswith(f"{item.picture.location}#"):
+            # What is left of the URL may lead to another picture.
+            cause = "a part of the URL was not kept, as it may be a credential; ingest its source again"
+            item = Failure.of(item, cause)
         yield item
 
 

@@ -12,6 +12,7 @@ from semfeat_os.errors import SourceError
 from semfeat_os.records import Json
 from semfeat_os.sources.delimited import delimited_rows
 from semfeat_os.sources.rows import HEADER_ROWS, Row, require_columns, respelled
+from semfeat_os.sources.text import open_text
 
 _DELIMITED, _JSONL, _PARQUET = (".csv", ".tsv", ".tab", ".txt"), (".jsonl", ".ndjson", ".json"), (".parquet", ".pq")
 TABLE_SUFFIXES = _DELIMITED + _JSONL + _PARQUET
@@ -67,7 +68,7 @@ def count_rows(path: Path, required: Sequence[str]) -> int:
 
         return parquet_length(path)
     if suffix in _JSONL:
-        with path.open("rb") as file:
+        with open_text(path, errors="surrogateescape") as file:
             return sum(not line.isspace() for line in file)
     return sum(1 for _ in read_table(path, required))
 
@@ -97,8 +98,8 @@ def jsonl_rows(path: Path, required: Sequence[str], named: tuple[str, ...]) -> I
 
 
 def _objects(path: Path) -> Iterator[Row]:
-    # Bytes that are not UTF-8 are let through, so that they fail their own row only.
-    with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
+    # Bytes that are not in the file's encoding are let through, so that they fail their own row only.
+    with open_text(path, errors="surrogateescape") as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_ROW_BYTES), ""), start=1):
             if len(line) == MAX_ROW_BYTES:
                 raise SourceError(f"{path}, line {number}: longer than the limit of {MAX_ROW_BYTES:,} characters.")

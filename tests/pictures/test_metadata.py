@@ -60,8 +60,8 @@ def test_exif_gives_its_position_only_when_asked(photo, saved):
     assert read_metadata(data, gps=True) == expected | {"gps": {"lat": 48.5, "lon": -2.01}}
 
 
-@pytest.mark.parametrize(("marker", "encoding"), [([((1, 90), b"\x1b%G")], "utf-8"), ([], "cp1252")])
-def test_iptc_in_its_declared_character_set(photo, saved, marker, encoding):
+@pytest.mark.parametrize(("marker", "encoding"), [([((1, 90), b"\x1b%G")], "utf-8"), ([], "utf-8"), ([], "cp1252")])
+def test_iptc_whether_or_not_it_declares_its_character_set(photo, saved, marker, encoding):
     datasets = [((2, 120), "Zürich".encode(encoding)), ((2, 25), b"a"), ((2, 25), b"b"), ((2, 55), b"20010203")]
     data = with_iptc(saved(photo, "JPEG"), [*marker, *datasets, ((2, 60), b"040506+0100")])
     assert read_metadata(data) == {"caption": "Zürich", "tags": ["a", "b"], "taken": "2001-02-03T04:05:06+01:00"}
@@ -97,3 +97,33 @@ def test_a_damaged_block_leaves_the_others(photo, saved, xmp):
 def test_a_real_cameras_position(shared_data):
     found = read_metadata((shared_data / "formats/cameras/DSCN0010.jpg").read_bytes(), gps=True)
     assert found == {"taken": "2008-10-22T16:28:39", "gps": {"lat": 43.467448, "lon": 11.885127}}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])
+def test_exif_keeps_its_accents(photo, saved, encoding):
+    exif = exif_of({Base.ImageDescription: "Österreich".encode(encoding), Base.Copyright: "© Zoë".encode(encoding)})
+    assert read_metadata(saved(photo, "JPEG", exif=exif)) == {"caption": "Österreich", "copyright": "© Zoë"}
+
+
+@pytest.mark.parametrize("scanned", [Base.DateTimeDigitized, Base.DateTimeOriginal])
+@pytest.mark.parametrize(
+    ("xmp", "iptc", "taken"),
+    [
+        ("1965", b"", "1965"),
+        ("1965-07", b"", "1965-07"),
+        ("1965-07-04T10:00", b"", "1965-07-04T10:00:00"),
+        ("", b"19650000", "1965"),
+        ("", b"19650700", "1965-07"),
+        ("", b"19651020", "1965-10-20T00:00:00"),
+    ],
+)
+def test_a_scan_is_dated_by_its_photo(photo, saved, scanned, xmp, iptc, taken):
+    packet = XMP.replace(b"2020-05-06T07:08:09.5+02:00", xmp.encode())
+    data = saved(photo, "JPEG", xmp=packet, exif=exif_of({IFD.Exif: {scanned: "2021:03:01 09:00:00"}}))
+    assert read_metadata(with_iptc(data, [((2, 55), iptc), ((2, 60), b"000000")] if iptc else []))["taken"] == taken
+
+
+def test_the_day_of_a_scan_is_not_when_it_was_taken(photo, saved):
+    packet = XMP.replace(b"ps:DateCreated", b'xmlns:xmp="http://ns.adobe.com/xap/1.0/" xmp:CreateDate')
+    exif = exif_of({IFD.Exif: {Base.DateTimeDigitized: "2021:03:01 09:00:00"}})
+    assert "taken" not in read_metadata(saved(photo, "JPEG", xmp=packet, exif=exif))

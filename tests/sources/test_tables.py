@@ -74,8 +74,11 @@ def test_columns_named_as_codes_stay_text(write):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("image\ncafé.jpg".encode("cp1252"), "not UTF-8"),
-        ("image\na.jpg".encode("utf-16"), "not UTF-8"),
+        ("image\ncafé.jpg\n".encode() + "café.png".encode("cp1252"), "mixes encodings"),
+        ("image\na.jpg".encode("utf-16-le"), "not text in an encoding"),
+        ('image,caption\na.jpg,"Tibbles\nb.jpg,Apollo\nc.jpg,cup 4"\n', "line 2: a quote runs on to line 4"),
+        ('x,image,y\n"Tibbles,a.jpg\n\nApollo,b.jpg\ncup 4",c.jpg\n', "line 2: a quote runs on to line 5"),
+        ('image,topic\n17,"cats\n18,4"\n', "line 2: a quote runs on to line 3"),
         ('image,x\na.jpg,"open\nb.jpg,1\n', "line 2: a quote is not closed"),
         ("image,X,x\n", "two columns are named 'x'"),
         ("Title\nfile;size\na;1\n", "no column named 'image'. Its columns are: file, size"),
@@ -126,12 +129,12 @@ def test_parquet_values_become_json(folder):
 
 @seeded
 @given(
-    st.lists(st.text("ab07,;|\t\"'\r\n é").map(lambda text: f"<{text}>"), min_size=1, max_size=5),
+    st.lists(st.text("ab07,;|\t\"' é") | st.text("ab07\"'\r\n é"), min_size=1, max_size=5),
     st.sampled_from(",;\t|"),
     st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
 )
 def test_whatever_csv_writes_is_read_back(write, cells, delimiter, quoting):
-    text = io.StringIO()
+    text, cells = io.StringIO(), [f"<{cell}>" for cell in cells]
     csv.writer(text, delimiter=delimiter, quoting=quoting).writerows([("image", "x"), *((c, c) for c in cells)])
     rows = read_table(write("m.csv", text.getvalue()), ["image"], typed=True)
     assert [row.values for row in rows] == [{"image": cell, "x": cell} for cell in cells]
@@ -147,3 +150,32 @@ def test_any_bytes_give_rows_or_a_source_error(write, suffix, noise):
         assert f"m.{suffix}" in str(error)
     else:
         json.dumps([row.values for row in rows], allow_nan=False, ensure_ascii=False).encode()
+
+
+@seeded
+@given(st.lists(st.sampled_from(['"Tibbles', "Apollo", 'cup 4"', '"Hi" she said', '5" by 7"', '"']), min_size=1))
+@pytest.mark.parametrize("layout", ["{image}\t{caption}", "{caption}\t{image}", "1\t{caption}\t{image}"])
+@pytest.mark.parametrize("suffix", [".jpg", ""])
+def test_a_stray_quote_in_tsv_is_text(write, layout, suffix, captions):
+    rows = [{"image": f"p{number}{suffix}", "caption": caption} for number, caption in enumerate(captions)]
+    text = "\n".join(layout.format(**row) for row in ({"image": "image", "caption": "caption"}, *rows))
+    found = list(read_table(write("m.tsv", text), ["image"]))
+    assert [{name: row.values[name] for name in ("image", "caption")} for row in found] == rows
+    assert [row.line for row in found] == list(range(2, len(rows) + 2))
+
+
+@pytest.mark.parametrize("delimiter", ",\t")
+@pytest.mark.parametrize("caption", ["One\ntwo, three", "From:\nhttps://example.com/b.jpg", "See\n\nb.jpg"])
+def test_a_caption_may_have_paragraphs(write, delimiter, caption):
+    text = f'image{delimiter}caption\na.jpg{delimiter}"{caption}"\nc.jpg{delimiter}x\n'
+    assert [row.values["caption"] for row in read_table(write("m.csv", text), ["image"])] == [caption, "x"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+@pytest.mark.parametrize(
+    ("name", "header", "row"), [("m.csv", "image\n", "%s\n"), ("m.jsonl", "", '{"image": "%s"}\n')]
+)
+def test_the_encoding_is_found_wherever_the_first_accent_is(write, encoding, name, header, row):
+    images = ["a" * 1000] * 300 + ["POPULAÇÃO", "Café’s €5"]
+    path = write(name, (header + "".join(row % image for image in images)).encode(encoding))
+    assert [row.values["image"] for row in read_table(path, ["image"])] == images

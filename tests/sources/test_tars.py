@@ -72,3 +72,26 @@ def test_an_untrusted_location_reads_only_archives_under_the_root(folder, pack):
     assert Locator.untrusted(folder).picture("shard.tar/a/1.jpg").read() == b"first"
     with pytest.raises(PictureError, match="outside the image root"):
         Locator.untrusted(folder / "root").picture(f"{path}/a/1.jpg").read()
+
+
+@pytest.mark.parametrize(
+    ("names", "captions", "orphans"),
+    [
+        ("22.05.jpg 22.05.txt 22.06.jpg 22.06.txt", ["22.05.txt", "22.06.txt"], 0),
+        ("22.05.jpg 22.06.txt 22.jpg", [None, None], 1),
+        ("22.05.jpg 22.txt", [None], 1),
+        ("ann.jpg ann.lee.jpg ann.txt", ["ann.txt", None], 0),
+        ("1.left.jpg 1.right.jpg 1.txt", ["1.txt", "1.txt"], 0),
+        ("1.jpg 1.jpg.txt 1.png 2.en.txt 2.jpg", ["1.jpg.txt", None, "2.en.txt"], 0),
+    ],
+)
+def test_a_caption_goes_only_to_its_own_picture(pack, read, names, captions, orphans):
+    records, failures = read(pack({name: name.encode() for name in names.split()}))
+    assert ([record.fields.get("caption") for record in records], len(failures)) == (captions, orphans)
+
+
+def test_a_caption_from_windows(pack, read):
+    records, _ = read(
+        pack({"1.jpg": b"", "1.txt": "Café".encode("cp1252"), "2.jpg": b"", "2.txt": "é".encode("utf-16")})
+    )
+    assert [record.fields["caption"] for record in records] == ["Café", "é"]

@@ -61,7 +61,15 @@ def test_word_lists(tmp_path):
     assert [(each.name, each.synonyms) for each in read_word_list(table)] == [("coracle", ("currach", "bull boat"))]
 
 
-@pytest.mark.parametrize(("content", "cause"), [(b"a\n---\n", "line 2"), (b"caf\xe9", "UTF-8"), (b"\n", "no names")])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_word_list_from_windows(tmp_path, encoding):
+    (text := tmp_path / "words.txt").write_bytes("crème brûlée\r\n".encode(encoding))
+    assert [each.name for each in read_word_list(text)] == ["crème brûlée"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"), [(b"a\n---\n", "line 2"), (b"caf\xc3\xa9\ncaf\xe9\n", "UTF-8"), (b"\n", "no names")]
+)
 def test_a_bad_word_list_names_its_fault(tmp_path, content, cause):
     (text := tmp_path / "words.txt").write_bytes(content)
     with pytest.raises(SourceError, match=cause):

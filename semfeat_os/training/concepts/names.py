@@ -7,6 +7,7 @@ from semfeat_os.concepts.lexicon import Concept
 from semfeat_os.errors import SourceError, TrainingError
 from semfeat_os.sources.columns import as_tags, as_text
 from semfeat_os.sources.tables import TABLE_SUFFIXES, read_complete_rows
+from semfeat_os.sources.text import open_text
 
 
 def read_word_list(path: Path) -> list[Concept]:
@@ -15,8 +16,9 @@ def read_word_list(path: Path) -> list[Concept]:
         rows = read_complete_rows(path, ["name"], ["synonyms"])
         entries = [(row.line, as_text(row.values["name"]), as_tags(row.values.get("synonyms"))) for row in rows]
     else:
-        lines = enumerate(map(str.strip, _text(path).splitlines()), 1)
-        entries = [(number, line, []) for number, line in lines if line and not line.startswith("#")]
+        with open_text(path) as file:
+            lines = enumerate(map(str.strip, file), 1)
+            entries = [(number, line, []) for number, line in lines if line and not line.startswith("#")]
     if not entries:
         raise SourceError(f"{path} lists no names.")
     concepts = []
@@ -26,12 +28,3 @@ def read_word_list(path: Path) -> list[Concept]:
         except TrainingError as error:
             raise SourceError(f"{path}, line {number}: {error}") from None
     return concepts
-
-
-def _text(path: Path) -> str:
-    try:
-        return path.read_text("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise SourceError(f"{path} is not UTF-8 text ({error.reason}). Save it as UTF-8.") from error
-    except OSError as error:
-        raise SourceError(f"{path} cannot be read: {error.strerror}.") from error
