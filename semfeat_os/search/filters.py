@@ -3,17 +3,23 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from semfeat_os.concepts.lexicon import Lexicon
 from semfeat_os.errors import NotFoundError, UsageError
 from semfeat_os.knowledge.wordlists import singular_forms
 from semfeat_os.records import Json
+from semfeat_os.search.column import Column, any_of
+from semfeat_os.search.conditions import RANGES, Condition
+from semfeat_os.search.typed import DATE_TYPES, NUMBER_TYPES, date_clause, number_clause
+from semfeat_os.search.untyped import keyword_clause
 from semfeat_os.store.index import StoredIndex, stored_topics
 from semfeat_os.store.keywords import has_keyword
+from semfeat_os.store.mapping import Mark, field_mapping
 
 OUR_FIELDS = {"labels": "labels", "gist": "gist_labels", "topics": "topics"}
 _FILTER = re.compile(r"\s*([^=!<>]+?)\s*(!=|<=|>=|=|<|>)(.*)", re.DOTALL)
-_RANGES = {"<": "lt", "<=": "lte", ">": "gt", ">=": "gte"}
+_TEXT_TYPES = ("text", "match_only_text")
 
 
 def filter_clauses(
@@ -27,17 +33,17 @@ def filter_clauses(
         if not (parsed := _FILTER.fullmatch(text)):
             raise UsageError(f"The filter {text!r} must look like FIELD=VALUE, or use !=, <, <=, > or >=.")
         name, operator, value = parsed[1], parsed[2], parsed[3].strip()
-        if operator in _RANGES:
-            if our_field(stored, name):
-                raise UsageError(f"The filter {text!r} cannot compare: {name} takes = or !=.")
-            required.append({"range": {exact_field(stored, name): {_RANGES[operator]: value}}})
-        elif operator == "!=":
-            refused.append(_equals(stored, name, value))
+        if not our_field(stored, name):
+            clause = _of_field(stored, Condition(name, operator.lstrip("!"), value))
+        elif operator in RANGES:
+            raise UsageError(f"The filter {text!r} cannot compare: {name} takes = or !=.")
         else:
-            (required if our_field(stored, name) else alternatives[name]).append(_equals(stored, name, value))
-    return required + [
-        any_[0] if len(any_) == 1 else {"bool": {"should": any_}} for any_ in alternatives.values()
-    ], refused
+            clause = _of_ours(stored, name, value)
+        if operator == "!=":
+            refused.append(clause)
+        else:
+            (required if operator in RANGES or our_field(stored, name) else alternatives[name]).append(clause)
+    return required + [any_of(clauses) for clauses in alternatives.values()], refused
 
 
 def find_concept(lexicon: Lexicon, name: str) -> int:
@@ -63,21 +69,75 @@ def exact_field(stored: StoredIndex, name: str) -> str:
         raise UsageError(
             f"{stored.name!r} has no field {name!r}. It has: {', '.join([*OUR_FIELDS, *sorted(known)][:40])}."
         )
+    return _exact(name, mapping)
+
+
+def _exact(name: str, mapping: Json) -> str:
     keywords = [sub for sub, inner in mapping.get("fields", {}).items() if inner["type"] == "keyword"]
-    return f"{name}.{keywords[0]}" if mapping["type"] == "text" and keywords else name
+    return f"{name}.{keywords[0]}" if mapping["type"] in _TEXT_TYPES and keywords else name
 
 
-def _equals(stored: StoredIndex, name: str, value: str) -> Json:
+def _of_field(stored: StoredIndex, condition: Condition) -> Json:
+    """The indexes behind an alias may map the field in different ways."""
+    exact_field(stored, condition.name)
+    kinds: list[tuple[Column, list[str]]] = []
+    for index, mapping in stored.mappings.items():
+        if column := _column(stored, mapping, condition):
+            if not (indexes := next((each for known, each in kinds if known == column), [])):
+                kinds.append((column, indexes))
+            indexes.append(index)
+    if len(kinds) == 1:
+        return _of_column(kinds[0][0], condition)
+    clauses = [(each, _of_column(replace(column, index=",".join(each)), condition)) for column, each in kinds]
+    return any_of([{"bool": {"filter": [{"terms": {"_index": each}}, clause]}} for each, clause in clauses])
+
+
+def _column(stored: StoredIndex, index: Json, condition: Condition) -> Column | None:
+    name = (field_mapping(index, condition.name) or {}).get("path", condition.name)
+    if "type" not in (mapping := field_mapping(index, name) or {}):
+        return None
+    parents = {name[:at]: field_mapping(index, name[:at]) or {} for at, each in enumerate(name) if each == "."}
+    if any(parent.get("type") == "nested" for parent in parents.values()):
+        raise condition.refusal(f"{condition.name} is inside a nested field, which needs a nested query")
+    source = next((each for each, parent in parents.items() if "fields" in parent), name)
+    field, mark = _exact(name, mapping), Mark.from_mapping(index)
+    ours = mark is not None and mark.owner == "ingest"
+    return Column(stored.cluster, stored.name, field, field_mapping(index, field) or {}, source, ours)
+
+
+def _of_column(column: Column, condition: Condition) -> Json:
+    kind = column.mapping["type"]
+    if kind in DATE_TYPES:
+        return date_clause(column, condition)
+    if kind in NUMBER_TYPES:
+        return number_clause(column, condition)
+    if kind == "keyword":
+        return keyword_clause(column, condition)
+    if kind in _TEXT_TYPES and condition.operator == "=":
+        return {"match_phrase": {column.field: condition.value}}
+    if kind in (*_TEXT_TYPES, "wildcard", "flat_object") and condition.operator != "=":
+        raise condition.refusal(f"{condition.name} is mapped as {kind}, which takes = or !=")
+    return (replace(condition, value=condition.value.lower()) if kind == "boolean" else condition).clause(column.field)
+
+
+def _of_ours(stored: StoredIndex, name: str, value: str) -> Json:
     match our_field(stored, name):
         case "labels":
             return _shows(stored, value)
         case "topics":
             return has_keyword(stored.settings, "topics", stored_topics(stored).find(value))
-        case "gist_labels":
-            spellings = dict.fromkeys([value, value.lower(), *singular_forms(value.lower())])
-            return {"bool": {"should": [has_keyword(stored.settings, "gist_labels", each) for each in spellings]}}
-    field = exact_field(stored, name)
-    return {"match_phrase" if (stored.field(field) or {}).get("type") == "text" else "term": {field: value}}
+    return _gist(stored, value)
+
+
+def _gist(stored: StoredIndex, value: str) -> Json:
+    """One label, the value itself if any record has it: "people" is a gist, and so is "person"."""
+    spellings = dict.fromkeys([value, value.lower(), *singular_forms(value.lower())])
+    *likelier, last = (has_keyword(stored.settings, "gist_labels", each) for each in spellings)
+    for clause in likelier:
+        body = {"size": 0, "track_total_hits": 1, "query": {"bool": {"filter": clause}}}
+        if stored.cluster.search(stored.name, body)["hits"]["total"]["value"]:
+            return clause
+    return last
 
 
 def _shows(stored: StoredIndex, name: str) -> Json:
