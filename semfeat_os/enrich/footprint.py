@@ -1,5 +1,6 @@
 """All that an enrich puts into a cluster: listing it beforehand, and taking it out again."""
 
+import logging
 from dataclasses import replace
 
 from semfeat_os.cluster.connection import Cluster, RequestRefused, path
@@ -19,6 +20,7 @@ from semfeat_os.store.index import StoredIndex, forget, read_mappings
 from semfeat_os.store.mapping import has_our_fields, removed_mapping
 from semfeat_os.store.templates import outdated_templates, remove_templates, remove_templates_under
 
+_log = logging.getLogger(__name__)
 _CATALOGS = "metadata.indices.*.mappings.*.properties.semfeat.properties.vector.meta.catalog"
 
 
@@ -74,7 +76,7 @@ def remove_concepts(
         remove_templates_under(cluster, topic_prefix)
         _remove_shared(cluster, {mark.catalog for mark in marks})
     except RequestRefused as error:
-        cluster.progress(f"The catalog and the stored search templates stay. {error}", 0, None)
+        _log.warning("The catalog and the stored search templates stay. %s", error)
     return account.closed()
 
 

@@ -13,7 +13,7 @@ from semfeat_os.runs.account import Account
 from semfeat_os.runs.reading import BATCH
 from semfeat_os.runs.rewriting import CHUNK, Edit, Rewriter, concepts_of
 from semfeat_os.runs.worker import Done, Failed, Job, Worker, new_job, versioned
-from semfeat_os.sources.ids import is_url, without_secrets
+from semfeat_os.sources.ids import is_url, picture_id
 from semfeat_os.sources.locations import Locator, RefusedPicture
 from semfeat_os.store.index import StoredIndex
 
@@ -67,7 +67,7 @@ class Enrich:
         refused = RefusedPicture("", f"{settings.image_field!r} holds no path or URL, but {type(value).__name__}")
         picture = self._locator.picture(value.strip()) if isinstance(value, str) else refused
         texts = {name: list(map(_storable, texts_of(record.source, [name]))) for name in settings.text_fields}
-        origin = digest(without_secrets(location) if is_url(location) else location)
+        origin = digest(picture_id(picture) if is_url(location) else location)
         job = new_job(Record(record.place.id, picture, texts), origin, settings)
         return replace(job, previous=concepts_of(record), place=record.place)
 

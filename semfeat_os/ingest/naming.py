@@ -8,10 +8,13 @@ from dataclasses import replace
 from semfeat_os.annotation.stamp import Stamp, content_digest
 from semfeat_os.cluster.bulk import Action, BulkWriter
 from semfeat_os.cluster.connection import path
+from semfeat_os.cluster.destination import Destination
 from semfeat_os.cluster.scan import scan
+from semfeat_os.cluster.verbatim import Place, Unreadable, Verbatim, patched, read_verbatim
 from semfeat_os.errors import ClusterError, PictureError
 from semfeat_os.parallel import chunks
 from semfeat_os.records import Failure, Gap, Json, Record
+from semfeat_os.runs.guards import Guard, check_rights
 from semfeat_os.runs.reading import DOWNLOADS, fetching
 from semfeat_os.sources.files import is_picture_name
 from semfeat_os.sources.ids import StringSet, derived_id, is_url, marked_id, picture_id, repeat_cause
@@ -72,7 +75,7 @@ def _id_for(stored: StoredIndex, location: str, digest: str, given: StringSet) -
     if other["found"] or marked in given or plain in given:
         return marked
     if first["found"]:
-        return plain if _picture_digest(first) == digest else marked
+        return plain if _picture_digest(first["_source"]) == digest else marked
     return plain if is_picture_name(location.partition("?")[0]) else marked
 
 
@@ -83,39 +86,45 @@ def _documents(stored: StoredIndex, ids: list[str], params: Json | None = None) 
     return list(found)
 
 
-def _picture_digest(document: Json) -> str:
-    return Stamp.from_terms(document["_source"].get("semfeat", {}).get("stamp", ())).picture
+def _picture_digest(source: Json) -> str:
+    return Stamp.from_terms(source.get("semfeat", {}).get("stamp", ())).picture
 
 
 def _rename_released(stored: StoredIndex) -> None:
     """Moves the records that the first release stored under an id with a credential in it, with all their fields."""
     moved = 0
+    writer = BulkWriter(stored.cluster, destination=Destination.of(stored.cluster, stored.name))
     stored.cluster.refresh(stored.name)
     with closing(StringSet()) as nothing:
         for hit in scan(stored.cluster, stored.name, {"_source": ["image"]}):
             image = hit["_source"].get("image")
             if isinstance(image, str) and is_url(image) and hit["_id"] == derived_id(image):
-                [old] = _documents(stored, [hit["_id"]]) if (clean := clean_url(image)).renamed else [{}]
-                if old.get("found") and clean.location != image:
-                    new = _id_for(stored, clean.location, _picture_digest(old), nothing)
-                    _move(stored, old, new if clean.doubtful else derived_id(clean.location), clean.location)
+                clean = clean_url(image)
+                if clean.renamed and clean.location != image and (old := _read(stored, hit["_id"])):
+                    if not moved:
+                        check_rights(stored.cluster, dict.fromkeys(stored.mappings, Guard.SEQUENCE))
+                    new = _id_for(stored, clean.location, _picture_digest(old.source), nothing)
+                    _move(stored, writer, old, new if clean.doubtful else derived_id(clean.location), clean.location)
                     moved += 1
     if moved:
         stored.cluster.refresh(stored.name)
         _log.warning("%d records of %r had a credential in their ids, and have new ids without it.", moved, stored.name)
 
 
-def _move(stored: StoredIndex, old: Json, id_: str, location: str) -> None:
+def _read(stored: StoredIndex, id_: str) -> Verbatim | None:
+    found = next(iter(read_verbatim(stored.cluster, [Place(stored.name, id_)])), None)
+    if isinstance(found, Unreadable):
+        raise ClusterError(f"A record of {stored.name!r} cannot be given its new id: {found.cause}.")
+    return found
+
+
+def _move(stored: StoredIndex, writer: BulkWriter, old: Verbatim, id_: str, location: str) -> None:
     """Writes before it deletes, and stops if either record is edited meanwhile. The next run then goes on."""
-    [there] = _documents(stored, [id_])
-    source = old["_source"] | there.get("_source", {}) | {"image": location}
-    guard = _unchanged(there) if there["found"] else {"op_type": "create"}
-    stored.cluster.request("PUT", path(old["_index"], "_doc", id_), source, guard)
-    # In a body, so that neither a proxy's log nor an error quotes the old id.
-    query = {"delete": {"_index": old["_index"], "_id": old["_id"], **_unchanged(old)}}
-    if any(outcome.error for outcome in BulkWriter(stored.cluster).write([Action(query)])):
-        raise ClusterError(f"The record {id_!r} changed while it was given its new id. Run the ingest again.")
-
-
-def _unchanged(document: Json) -> Json:
-    return {"if_seq_no": document["_seq_no"], "if_primary_term": document["_primary_term"]}
+    there = _read(stored, id_)
+    body = patched(there or old, old.source | (there.source if there else {}) | {"image": location})
+    guard = there.unchanged() if there else {"op_type": "create"}
+    write = Action({"index": Place(stored.name, id_).target() | guard}, body)
+    # The error would quote the old id.
+    for action in (write, Action({"delete": old.place.target() | old.unchanged()})):
+        if any(outcome.error for outcome in list(writer.write([action]))):
+            raise ClusterError(f"The record {id_!r} changed while it was given its new id. Run the ingest again.")

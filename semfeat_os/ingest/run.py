@@ -12,14 +12,15 @@ from semfeat_os.cluster.destination import Destination
 from semfeat_os.encoders.checkpoints import DEFAULT_MODEL
 from semfeat_os.errors import IndexRefusedError, UsageError
 from semfeat_os.ingest.changes import Planner
+from semfeat_os.ingest.naming import named_by_content
 from semfeat_os.ingest.pruning import Pruning, origin_of
 from semfeat_os.ingest.records import Ingest
-from semfeat_os.records import Progress, Summary
+from semfeat_os.records import Json, Progress, Summary
 from semfeat_os.runs.account import Account
 from semfeat_os.runs.models import Models
 from semfeat_os.runs.options import RunOptions, computing, offer_templates, reporting, worker_for
 from semfeat_os.sources.failures import check_retry
-from semfeat_os.sources.reading import checked_sources, count_records, sourced_records
+from semfeat_os.sources.reading import Offer, checked_sources, count_records, sourced_records
 from semfeat_os.store.catalog import create_index
 from semfeat_os.store.choices import IndexChoices, first_settings, with_choices
 from semfeat_os.store.index import StoredIndex, read_mappings, register
@@ -63,7 +64,8 @@ def ingest(
                 offer_templates(stored, progress)
                 account = Account("Ingesting", count_records(sources, options.source), progress, reporter.failed)
                 offers = sourced_records(checked, options.source, name)
-                offers = reporter.noting(offers, lambda offer: (offer.item.id, offer.item.fields))
+                # A record may have failed before it had its name, or after.
+                offers = reporter.noting(named_by_content(stored, reporter.noting(offers, _tried)), _tried)
                 planner = Planner(stored, set(map(origin_of, checked)), claim=options.prune)
                 run = Ingest(planner, worker_for(stored, models, options), writer, account)
                 run.run(pruning.noting(offers) if options.prune else offers)
@@ -71,6 +73,10 @@ def ingest(
             with destination.throughout():
                 account.summary.deleted = pruning.run(stored, writer, options.rate)
     return account.closed()
+
+
+def _tried(offer: Offer) -> tuple[str, Json]:
+    return offer.item.id, offer.item.fields
 
 
 def open_for_ingest(

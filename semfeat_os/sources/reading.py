@@ -13,7 +13,7 @@ from semfeat_os.records import Failure, Record
 from semfeat_os.sources.archives import TAR_SUFFIXES, check_tar, tar_records
 from semfeat_os.sources.failures import RUN_KEY, is_failure_file, run_of
 from semfeat_os.sources.files import file_record, is_picture_name, location_path, walk
-from semfeat_os.sources.ids import StringSet, derived_id, is_url, repeat_cause, without_secrets
+from semfeat_os.sources.ids import StringSet, is_url, picture_id, repeat_cause, without_secrets
 from semfeat_os.sources.locations import UrlPicture
 from semfeat_os.sources.manifests import check_manifest, manifest_length, manifest_records
 from semfeat_os.sources.options import SourceOptions
@@ -114,7 +114,7 @@ def _items(source: Source, options: SourceOptions, visited: StringSet) -> Iterat
             yield from tar_records(source.name, options)
         case "url":
             picture = UrlPicture(source.name, options)
-            yield Record(derived_id(picture.location), picture)
+            yield Record(picture_id(picture), picture)
 
 
 def checked_sources(sources: Sequence[str | Path], options: SourceOptions) -> list[Source]:

@@ -12,7 +12,7 @@ from semfeat_os.records import Failure, Progress, values_at
 from semfeat_os.search.filters import exact_field
 from semfeat_os.sources.columns import as_tags, as_text
 from semfeat_os.sources.files import file_record, is_junk_name, walk
-from semfeat_os.sources.ids import StringSet, derived_id
+from semfeat_os.sources.ids import StringSet, picture_id
 from semfeat_os.sources.locations import Locator
 from semfeat_os.sources.options import SourceOptions
 from semfeat_os.sources.tables import read_table
@@ -92,7 +92,7 @@ def _gather_table(path: Path, fields: GroupFields, into: Gathering, on_failure: 
             on_failure(Failure(id_, image, f"{path}, line {row.line}: {row.problem or 'no image or id'}"))
         elif names:
             picture = locator.picture(image) if image else None
-            id_ = id_ or derived_id(picture.location if picture else "")
+            id_ = id_ or (picture_id(picture) if picture else "")
             for name in names:
                 into.add(name, Photo(id_, uploader, as_tags(row.values.get(fields.tags)), picture))
 
