@@ -13,8 +13,11 @@ from semfeat_os.search.boosts import Boosts, LabelBonus
 from semfeat_os.search.probes import Probe
 from semfeat_os.settings import templates_dir
 
-SAME_COPIES = {"preference": "semfeat"}
-"""Replicas break ties differently, so the pages and facets of a search all go to the same copies."""
+SAME_COPIES = {"preference": "semfeat", "search_pipeline": None}
+"""Replicas break ties differently, so the pages and facets of a search all go to the same copies.
+
+They also go through the index's default search pipeline, which may be there to hide records.
+"""
 
 _NOT_SHOWN = ["semfeat.vector", "semfeat.words", "semfeat.label_words", "semfeat.stamp", "semfeat.flags"]
 _MAX_TERMS = 256

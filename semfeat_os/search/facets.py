@@ -45,7 +45,8 @@ def aggregate_facets(stored: StoredIndex, names: Sequence[str], body: Json, dept
     if not all(map(stored.field, fields.values())):
         return count_facets(stored, names, body, depth, 0)
     terms = {str(at): {"terms": {"field": field, "size": FACET_SIZE}} for at, field in enumerate(fields.values())}
-    found = stored.cluster.search(stored.name, {"size": 0, "query": body["query"], "aggs": terms})["aggregations"]
+    request = {"size": 0, "query": body["query"], "aggs": terms}
+    found = stored.cluster.search(stored.name, request, SAME_COPIES)["aggregations"]
     return {
         name: _counted(stored, field, body["query"], found[str(at)]["buckets"])
         for at, (name, field) in enumerate(fields.items())

@@ -2,6 +2,7 @@
 
 import pytest
 
+from semfeat_os import Query
 from semfeat_os.cluster.connection import path
 from semfeat_os.cluster.scan import scan
 from semfeat_os.store.vectors import random_vectors
@@ -28,3 +29,10 @@ def test_our_reads_see_every_record(catless, files):
     assert len(list(scan(catless.cluster, catless.name, {}, page=1))) == 2
     assert catless.status().current == len(random_vectors(catless.stored(), 5)) == 2
     assert counts(catless.ingest(files)) == (0, 2, 0)
+
+
+@pytest.mark.parametrize("asked", [{"concepts": {"cat": 1, "rocket": 1}, "cutoff": False}, {}])
+def test_searches_and_facets_keep_hidden_what_it_hides(catless, asked):
+    results = catless.search(Query(**asked, facets=["labels"]))
+    assert [hit.id.rpartition("/")[2] for hit in results] == ["rocket.jpg"]
+    assert results.facets["labels"] and "cat" not in results.facets["labels"]
