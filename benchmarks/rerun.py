@@ -19,10 +19,10 @@ import orjson
 
 from benchmarks.harness import connect, drop, ingested, table
 from semfeat_os import IndexChoices, PictureIndex, SourceOptions
+from semfeat_os.annotation.claims import LOOSE
 from semfeat_os.annotation.stamp import Stamp
 from semfeat_os.cluster.bulk import Action, BulkWriter
 from semfeat_os.cluster.scan import scan
-from semfeat_os.ingest.pruning import LOOSE
 from semfeat_os.runs.worker import new_job, versioned
 from semfeat_os.settings import sample_dir
 from semfeat_os.sources.reading import read_sources

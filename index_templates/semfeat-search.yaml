@@ -9,7 +9,7 @@ script:
       "size": "{{size}}{{^size}}10{{/size}}",
       "from": "{{from}}{{^from}}0{{/from}}",
       "track_total_hits": false,
-      "_source": {"excludes": ["semfeat.v*", "semfeat.*words", "semfeat.gist", "semfeat.stamp", "semfeat.flags"]},
+      "_source": {"excludes": ["semfeat.v*", "semfeat.*words", "semfeat.gist", "semfeat.given", "semfeat.stamp", "semfeat.flags"]},
       "query": {"bool": {
         "should": [
           {{#image_weight}}{"script_score": {"query": {{/image_weight}}{"bool": {"should": [
