@@ -3,12 +3,15 @@ from collections import Counter
 
 import pytest
 
+from semfeat_os.build.phrases import choose_phrases
 from semfeat_os.build.vocabulary import build_vocabulary
 from semfeat_os.build.wordnet import DEFAULT_FOLDER
 from semfeat_os.build.wordnet_pack import build_wordnet_pack
+from semfeat_os.concepts.lexicon import Lexicon
 from semfeat_os.errors import SourceError
 from semfeat_os.knowledge.base import KnowledgeBase
 from semfeat_os.knowledge.safety import allowed_people, is_clean_name
+from semfeat_os.knowledge.wordlists import Entry, read_sections
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +27,7 @@ def concepts(vocabulary):
 
 
 def test_names_are_unique_and_plain(vocabulary, concepts):
-    assert 21_000 <= len(vocabulary) == len(concepts) <= 24_000
+    assert 19_000 <= len(vocabulary) == len(concepts) <= 22_000
     assert [name for name in concepts if not re.fullmatch(r"[a-z0-9][a-z0-9 '-]*", name)] == []
     assert min(Counter(concept.kind for concept in vocabulary).values()) > 100
 
@@ -47,10 +50,13 @@ def test_broader_names_are_other_concepts(vocabulary, concepts):
         ("dolphin", "animal"),
         ("beer", "drink"),
         ("little girl", "girl, child, person"),
-        ("dog running", "dog, running, animal"),
+        ("dog sleeping", "dog, sleeping, animal"),
         ("two dogs", "dog, animal"),
-        ("orange shirt", "shirt, clothing"),
-        ("child in a pool", "child, swimming pool, person"),
+        ("black cat", "black, cat, animal"),
+        ("hot dog on a plate", "hot dog, plate, food, tableware"),
+        ("laptop", "computer, electronics"),
+        ("apricot", "fruit, food"),
+        ("galaxy", ""),
     ],
 )
 def test_broader_names_are_everyday_keywords(concepts, name, broader):
@@ -91,6 +97,89 @@ def test_whatever_yields_a_primate_word_is_marked(vocabulary, concepts):
         False,
         False,
     ]
+
+
+def test_no_vulgar_second_sense_is_found(vocabulary):
+    lexicon = Lexicon.from_concepts(vocabulary)
+    gone = "glory hole, bunghole, tossed salad, golden shower tree, weenie, black buck, loony bin, viagra, breast drill"
+    assert [name for name in gone.split(", ") if lexicon.find(name) is not None] == []
+    assert {"beaver", "peach", "banana", "hot dog", "eggplant", "cockpit"} <= lexicon.positions.keys()
+
+
+def test_everyday_spellings_find_the_everyday_thing(vocabulary):
+    lexicon = Lexicon.from_concepts(vocabulary)
+    expected = {
+        "cellphones": "cell phone",
+        "wineglass": "wine glass",
+        "pot plant": "potted plant",
+        "doughnuts": "donut",
+        "aubergine": "eggplant",
+        "car park": "parking lot",
+        "clothes": "clothing",
+        "seahorse": "seahorse",
+        "pyjamas": "pajamas",
+    }
+    assert {name: lexicon.names[lexicon.find(name)] for name in expected} == expected
+
+
+def test_nothing_of_a_person_leads_to_an_animal(vocabulary, concepts):
+    body = "face, head, hand, arm, leg, foot, eye, ear, nose, mouth, hair, skin, beard, mustache, ponytail, teeth"
+    human = [c for c in vocabulary if c.kind == "person" or {"person", "clothing", "hair"} & {c.name, *c.broader}]
+    human += [concepts[name] for name in body.split(", ")]
+    assert {"woman riding a horse", "fur coat", "bride"} <= {concept.name for concept in human}
+    assert [concept.name for concept in human if "animal" in concept.broader] == []
+    assert concepts.keys().isdisjoint({"biped", "female mammal", "young mammal", "omnivore"})
+
+
+def test_each_label_is_one_concept_in_one_section(concepts):
+    sections = read_sections("wordlists/labels")
+    same = [Entry.parse(text) for text in sections.pop("same")]
+    labels = [name for names in sections.values() for name in names]
+    names = Counter([*labels, *(entry.name for entry in same)])
+    assert [name for name, count in names.items() if count > 1 or name not in concepts] == []
+    assert [entry.name for entry in same if len(entry.broader) != 1 or entry.broader[0] not in labels] == []
+    assert [name for name in names if concepts[name].kind == "phrase"] == []
+    people = {name for name in labels if concepts[name].kind == "person"}
+    assert people - set(sections["broad"]) == set(sections["people"])
+
+
+def test_a_label_is_of_one_realm(concepts):
+    realms = {"animal", "plant", "clothing", "vehicle", "building", "furniture", "person", "drink"}
+    things = read_sections("wordlists/labels")["things"]
+    assert [name for name in things if len(realms.intersection(concepts[name].broader)) > 1] == []
+    samples = {
+        "clownfish": "animal",
+        "tie": "clothing",
+        "quiche": "food",
+        "excavator": "vehicle",
+        "nightstand": "furniture",
+    }
+    assert [name for name, realm in samples.items() if realm not in concepts[name].broader] == []
+
+
+@pytest.mark.parametrize(
+    ("caption", "phrases"),
+    [
+        ("An orange shirt.", {"orange shirt": ("orange color", "shirt")}),
+        ("A teddy bear is sitting on a bench.", {"teddy bear on a bench": ("teddy bear", "bench")}),
+        ("An old bus stop.", {"old bus stop": ("old", "bus stop")}),
+        ("A man riding a horse.", {"man riding a horse": ("man", "horseback riding")}),
+        ("A cat on a laptop charger.", {}),
+        ("A black man.", {}),
+        ("A woman with a dog.", {}),
+        ("A child on a bed.", {}),
+        ("A skier skiing.", {}),
+    ],
+)
+def test_phrases_are_whole_and_give_a_person_no_look_or_animal(vocabulary, caption, phrases):
+    chosen = choose_phrases([caption] * 2, [concept for concept in vocabulary if concept.kind != "phrase"])
+    assert chosen == phrases
+
+
+def test_no_subject_dominates_the_phrases(vocabulary):
+    phrases = [concept for concept in vocabulary if concept.kind == "phrase"]
+    for subject in ("dog", "cat", "man", "train"):
+        assert 10 < sum(subject in phrase.broader for phrase in phrases) < len(phrases) / 12
 
 
 def test_the_shipped_wordnet_is_what_the_lists_build(vocabulary, tmp_path):
