@@ -81,7 +81,7 @@ def copies(photos: PictureIndex, collection: str) -> Rows:
         image.resize((round(image.width * 0.6), round(image.height * 0.6))).save(copy, "JPEG", quality=60)
         first.append([hit.id for hit in photos.search(Query(images=[copy.getvalue()], k=1))] == [row["id"]])
         dense.append(
-            ids[(unit(vectors) @ photos.encoder().encode_image(open_example(copy.getvalue(), 224)[1])).argmax()]
+            ids[(unit(vectors) @ photos.encoder().encode_image(open_example(copy.getvalue(), 224)[1]).whole).argmax()]
             == row["id"]
         )
     return [

@@ -5,6 +5,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ import numpy as np
 
 from semfeat_os import IndexChoices, IngestOptions, PictureIndex
 from semfeat_os.cluster.connection import Cluster, ConnectionOptions, path
-from semfeat_os.encoders.encoder import CONVERSION, Encoder
+from semfeat_os.encoders.encoder import CONVERSION, Embedded, Encoder
 from semfeat_os.runs.models import Models
 from semfeat_os.settings import cache_dir
 from semfeat_os.store.index import StoredIndex
@@ -27,12 +28,22 @@ class RememberingModels(Models):
     def named(self, model: str) -> Encoder:
         encoder = super().named(model)
         if "encode_pixels" not in vars(encoder):
+            width = encoder.checkpoint.config["model_cfg"]["embed_dim"]
             memory = Memory(f"{encoder.checkpoint.converted.name}-{CONVERSION}")
-            encoder.encode_pixels = memory.around(encoder.encode_pixels)
-            each = memory.around(lambda images, encode=encoder.encode_image: np.stack([*map(encode, images)]))
-            encoder.encode_image = lambda image: each([image])[0]
-            encoder.encode_texts = memory.around(encoder.encode_texts)
+            encoder.encode_pixels = memory.around(encoder.encode_pixels, pack, partial(unpack, width))
+            encoder.encode_image = lambda image: encoder.encode_pixels([encoder.framing.pixels(image)])[0]
+            texts = memory.around(encoder.encode_texts, np.ndarray.tobytes, partial(np.frombuffer, dtype=np.float32))
+            encoder.encode_texts = lambda many: np.stack(texts(many))
         return encoder
+
+
+def pack(embedded: Embedded) -> bytes:
+    return embedded.whole.tobytes() + (b"" if embedded.patches is None else embedded.patches.astype("f2").tobytes())
+
+
+def unpack(width: int, data: bytes) -> Embedded:
+    patches = np.frombuffer(data, "f2", offset=4 * width).astype(np.float32).reshape(-1, width)
+    return Embedded(np.frombuffer(data, np.float32, width), patches if len(patches) else None)
 
 
 class Memory:
@@ -41,8 +52,8 @@ class Memory:
         self._database.executescript("PRAGMA synchronous = OFF; CREATE TABLE IF NOT EXISTS kept (key PRIMARY KEY, row)")
         self._turn = threading.Lock()
 
-    def around(self, encode: Callable[[list[Any]], np.ndarray]) -> Callable[[Sequence[Any]], np.ndarray]:
-        def remembered(inputs: Sequence[Any]) -> np.ndarray:
+    def around(self, encode: Callable[[list[Any]], Any], to_bytes: Callable, from_bytes: Callable) -> Callable:
+        def remembered(inputs: Sequence[Any]) -> list[Any]:
             keys = [
                 hashlib.sha256(each.encode() if isinstance(each, str) else each.tobytes()).digest() for each in inputs
             ]
@@ -51,11 +62,11 @@ class Memory:
                     key: self._database.execute("SELECT row FROM kept WHERE key = ?", (key,)).fetchone() for key in keys
                 }
             if new := {key: each for key, each in zip(keys, inputs, strict=True) if not found[key]}:
-                rows = [(key, row.tobytes()) for key, row in zip(new, encode(list(new.values())), strict=True)]
+                rows = [(key, to_bytes(row)) for key, row in zip(new, encode(list(new.values())), strict=True)]
                 with self._turn, self._database:
                     self._database.executemany("REPLACE INTO kept VALUES (?, ?)", rows)
                 found |= {key: (row,) for key, row in rows}
-            return np.stack([np.frombuffer(found[key][0], np.float32) for key in keys])
+            return [from_bytes(found[key][0]) for key in keys]
 
         return remembered
 

@@ -1,11 +1,11 @@
-"""MAP@100 on the five tasks through OpenSearch, beside dense cosine, and the fusion of text and picture."""
+"""MAP@100 through OpenSearch, beside plain and tuned dense search, and the fusion of text and picture."""
 
 import argparse
 from collections import Counter
 from statistics import geometric_mean
 
 from benchmarks.harness import DATA, RememberingModels, drop, ingested, table
-from benchmarks.tasks import COLLECTIONS, DEPTH, SENTENCES, TASKS
+from benchmarks.tasks import CROWDED, DEPTH, SENTENCES, TASKS
 from semfeat_os import IndexChoices
 from semfeat_os.evaluation.metrics import Ranking
 from semfeat_os.evaluation.runs import run_queries
@@ -15,17 +15,23 @@ VARIANTS = {"default": {}, "--no-rescore": {"rescore": False}, "--window 100": {
 
 def tasks(model: str, variants: list[str], gist: bool) -> None:
     models, choices = RememberingModels(), IndexChoices(model) if gist else IndexChoices(model, gist=False)
-    indexes = {
-        name: ingested(f"quality-{name}", [DATA / name / "records.jsonl"], choices, models) for name in COLLECTIONS
-    }
-    dense = [task.dense(indexes[task.collection]) for task in TASKS]
-    rows: list[list[object]] = [["dense cosine", *dense, ""]]
+    every = [*CROWDED, *TASKS]
+    names = dict.fromkeys(task.collection for task in every)
+    indexes = {name: ingested(f"quality-{name}", [DATA / name / "records.jsonl"], choices, models) for name in names}
+    dense = [task.dense(indexes[task.collection]) for task in every]
+
+    def row(name: str, scores: list[float]) -> list[object]:
+        ratios = [mine / theirs for mine, theirs in zip(scores, dense, strict=True)]
+        return [
+            name,
+            *(f"{x:.3f} ({ratio:.3f})" for x, ratio in zip(scores, ratios, strict=True)),
+            geometric_mean(ratios),
+        ]
+
+    rows = [["dense cosine", *dense, ""], row("tuned dense", [task.tuned(indexes[task.collection]) for task in every])]
     for name in variants:
-        ours = [task.ours(indexes[task.collection], **VARIANTS[name]) for task in TASKS]
-        ratios = [mine / theirs for mine, theirs in zip(ours, dense, strict=True)]
-        cells = [f"{mine:.3f} ({ratio:.3f})" for mine, ratio in zip(ours, ratios, strict=True)]
-        rows.append([name, *cells, geometric_mean(ratios)])
-    table([f"`{model}`" + ("" if gist else ", no gist"), *map(str, TASKS), "geometric mean"], rows)
+        rows.append(row(name, [task.ours(indexes[task.collection], **VARIANTS[name]) for task in every]))
+    table([f"`{model}`" + ("" if gist else ", no gist"), *map(str, every), "geometric mean"], rows)
     for photos in indexes.values():
         drop(photos.cluster, photos.name)
 

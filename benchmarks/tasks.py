@@ -1,4 +1,4 @@
-"""The five retrieval tasks, and what dense cosine search scores on them."""
+"""The retrieval tasks, and what dense search scores on them, plain and tuned."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,9 +8,12 @@ import numpy as np
 from benchmarks.harness import DATA, stored_vectors
 from semfeat_os import PictureIndex, Query
 from semfeat_os.arrays import top, unit
+from semfeat_os.concepts.bank import Bank
 from semfeat_os.concepts.lexicon import prompt
+from semfeat_os.concepts.semfeat import Extractor
 from semfeat_os.evaluation.metrics import Ranking, measure
 from semfeat_os.evaluation.runs import read_qrels, read_queries, run_queries
+from semfeat_os.search.probes import concept_probe, feedback_probes, name_probe, sentence_probe
 
 DEPTH = 100
 
@@ -39,20 +42,51 @@ class Task:
     def dense(self, photos: PictureIndex) -> float:
         return self.score(self.dense_run(photos))
 
-    def dense_run(self, photos: PictureIndex) -> dict[str, Ranking]:
-        """Exact cosine search over the index's own embeddings, with "a photo of X." for words."""
+    def tuned(self, photos: PictureIndex) -> float:
+        return self.score(self.dense_run(photos, tuned=True))
+
+    def dense_run(self, photos: PictureIndex, tuned: bool = False) -> dict[str, Ranking]:
+        """Exact search over the index's own embeddings: by cosine, with "a photo of X." for words, or `tuned`."""
         ids, vectors = stored_vectors(photos.stored())
-        vectors, rows, queries = unit(vectors), {id_: row for row, id_ in enumerate(ids)}, self.queries()
+        rows, queries = {id_: row for row, id_ in enumerate(ids)}, self.queries()
         if self.kind == "examples":
             own = [rows[query.like[0]] for query in queries.values()]
-            scores = vectors[own] @ vectors.T
-            scores[np.arange(len(own)), own] = -1
+            scores = tuned_examples(photos.stored().bank, vectors, own) if tuned else vectors[own] @ unit(vectors).T
+            scores[np.arange(len(own)), own] = -np.inf
         else:
-            texts = [prompt(query.text) if self.kind == "words" else query.text for query in queries.values()]
-            scores = photos.encoder().encode_texts(texts) @ vectors.T
+            texts = [query.text for query in queries.values()]
+            scores = text_scores(photos, vectors, texts, self.kind == "words", tuned)
         return {
             id_: [(ids[at], float(row[at])) for at in top(row, DEPTH)] for id_, row in zip(queries, scores, strict=True)
         }
+
+
+def text_scores(photos: PictureIndex, vectors: np.ndarray, texts: list[str], words: bool, tuned: bool) -> np.ndarray:
+    """(texts, pictures). Tuned is each trick of ours that needs no terms: centring, whitening and the hub penalty."""
+    embeddings = photos.encoder().encode_texts(list(map(prompt, texts)) if words else texts)
+    if not tuned:
+        return embeddings @ unit(vectors).T
+    bank = photos.stored().bank
+    if words:
+        named = map(bank.lexicon.find, texts)
+        probes = [
+            name_probe(bank, x) if at is None else concept_probe(bank, at)
+            for at, x in zip(named, embeddings, strict=True)
+        ]
+    else:
+        probes = [sentence_probe(bank, each) for each in embeddings]
+    hubness = np.array([semfeat.hubness for semfeat in Extractor(bank).extract(vectors)])
+    directions, penalties = np.stack([probe.direction for probe in probes]), [probe.hub for probe in probes]
+    return directions @ (vectors - bank.frame.image_mean).T - np.outer(penalties, hubness)
+
+
+def tuned_examples(bank: Bank, vectors: np.ndarray, own: list[int]) -> np.ndarray:
+    """Centred cosine, with each example moved towards its eight nearest records."""
+    placed, rows = bank.frame.place_images(vectors), []
+    for at in own:
+        near = [each for each in top(placed @ placed[at], 9) if each != at][:8]
+        rows.append(placed @ feedback_probes(bank, vectors[at], vectors[near])[0].direction)
+    return np.stack(rows)
 
 
 TASKS = [
@@ -64,3 +98,5 @@ TASKS = [
 ]
 SENTENCES = TASKS[-1]
 COLLECTIONS = ("objects", "scenes", "sentences")
+CROWDED = [Task("clutter", "words"), Task("mirflickr", "words")]
+"""Photos of many things, where a word is often not the main subject."""

@@ -6,11 +6,11 @@ script:
       "size": "{{size}}{{^size}}10{{/size}}",
       "from": "{{from}}{{^from}}0{{/from}}",
       "track_total_hits": false,
-      "_source": {"excludes": ["semfeat.v*", "semfeat.*words", "semfeat.gist", "semfeat.given", "semfeat.stamp", "semfeat.flags"]},
+      "_source": {"excludes": ["semfeat.v*", "semfeat.regions", "semfeat.*words", "semfeat.gist", "semfeat.given", "semfeat.stamp", "semfeat.flags"]},
       "query": {"bool": {
         "should": [
           {{#concepts}}{"rank_feature": {
-            "field": "semfeat.visual.{{name}}", "linear": {}, "boost": "{{weight}}{{^weight}}1{{/weight}}"
+            "field": "semfeat.{{field}}{{^field}}visual{{/field}}.{{name}}", "linear": {}, "boost": "{{weight}}{{^weight}}1{{/weight}}"
           }},{{/concepts}}
           {"match_none": {}}
         ],

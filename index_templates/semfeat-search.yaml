@@ -9,13 +9,14 @@ script:
       "size": "{{size}}{{^size}}10{{/size}}",
       "from": "{{from}}{{^from}}0{{/from}}",
       "track_total_hits": false,
-      "_source": {"excludes": ["semfeat.v*", "semfeat.*words", "semfeat.gist", "semfeat.given", "semfeat.stamp", "semfeat.flags"]},
+      "_source": {"excludes": ["semfeat.v*", "semfeat.regions", "semfeat.*words", "semfeat.gist", "semfeat.given", "semfeat.stamp", "semfeat.flags"]},
       "query": {"bool": {
         "should": [
           {{#image_weight}}{"script_score": {"query": {{/image_weight}}{"bool": {"should": [
             {"match": {"semfeat.words": "{{q}}"}},
             {"match": {"semfeat.label_words": {"query": "{{q}}", "boost": 0.15}}},
             {"rank_feature": {"field": "semfeat.visual.{{q}}", "linear": {}, "boost": 0.006}},
+            {"rank_feature": {"field": "semfeat.regions.{{q}}", "linear": {}, "boost": 0.03}},
             {"bool": {
               "must": {"rank_feature": {"field": "semfeat.visual.{{q}}", "linear": {}, "boost": 0.1}},
               "must_not": {"match": {"semfeat.words": {"query": "", "zero_terms_query": "all"}}}

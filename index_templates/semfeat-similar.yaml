@@ -7,7 +7,7 @@ script:
       "size": "{{size}}{{^size}}10{{/size}}",
       "from": "{{from}}{{^from}}0{{/from}}",
       "track_total_hits": false,
-      "_source": {"excludes": ["semfeat.v*", "semfeat.*words", "semfeat.gist", "semfeat.given", "semfeat.stamp", "semfeat.flags"]},
+      "_source": {"excludes": ["semfeat.v*", "semfeat.regions", "semfeat.*words", "semfeat.gist", "semfeat.given", "semfeat.stamp", "semfeat.flags"]},
       "suggest": {"needs_words": {"text": "a", "term": {"field": "semfeat.words"}}},
       "query": {"bool": {
         "should": [

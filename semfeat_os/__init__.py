@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from semfeat_os.api.describing import Describer
+    from semfeat_os.api.describing import Describer, draw_places
     from semfeat_os.api.index import PictureIndex
     from semfeat_os.api.training import GroupSources
     from semfeat_os.build.vocabulary import build_vocabulary
@@ -37,6 +37,7 @@ _HOMES = {
     "TrainOptions": "training.options",
     "build_vocabulary": "build.vocabulary",
     "build_wordnet_pack": "build.wordnet_pack",
+    "draw_places": "api.describing",
     "import_knowledge": "knowledge.store",
 }
 __all__ = [
@@ -55,6 +56,7 @@ __all__ = [
     "TrainOptions",
     "build_vocabulary",
     "build_wordnet_pack",
+    "draw_places",
     "import_knowledge",
 ]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -10,8 +11,12 @@ from semfeat_os.annotation.stamp import Stamp, flags
 from semfeat_os.annotation.vectors import as_stored, pack_vector
 from semfeat_os.arrays import Floats
 from semfeat_os.concepts.bank import Bank
+from semfeat_os.concepts.labels import Labeller
+from semfeat_os.concepts.regions import Regions, Spotter
 from semfeat_os.concepts.semfeat import Extractor, Semfeat
+from semfeat_os.concepts.shipped import patches_path
 from semfeat_os.concepts.words import Wording
+from semfeat_os.encoders.checkpoints import model_name
 from semfeat_os.gist.anchors import Anchors
 from semfeat_os.gist.pipeline import NO_GIST, Candidates, GistFinder, RankedGist
 from semfeat_os.gist.ranker import Ranker, shipped_ranker
@@ -32,6 +37,8 @@ class Seen:
     stamp: Stamp = field(default_factory=Stamp)
     """Its parts that do not come from the index's settings."""
     thumbnail: str | None = None
+    regions: Regions | None = None
+    """None if nobody has looked at them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,21 +66,30 @@ class Annotator:
         self.finder = GistFinder(Anchors(open_knowledge(knowledge), bank.lexicon)) if knowledge else None
         self.ranker = ranker or shipped_ranker()
         self._topics = topics
+        self._model = model_name(settings.model_identity)
+        self._labeller = Labeller(bank, self._model)
         self._wording = Wording(bank.lexicon)
         self._shared = Stamp.from_settings(settings)
+
+    @cached_property
+    def spotter(self) -> Spotter:
+        """For a model that gives patches."""
+        return Spotter(self.extractor.bank, self._model, np.load(patches_path(self._model)).astype(np.float32))
 
     def read(self, pictures: Sequence[Seen]) -> Iterator[Reading]:
         """Sixteen or more at a time cost much less than one by one."""
         for start in range(0, len(pictures), _BATCH):
             batch = pictures[start : start + _BATCH]
             embeddings = as_stored(np.stack([seen.embedding for seen in batch]))
-            yield from map(self._reading, batch, embeddings, self.extractor.extract(embeddings))
+            people = {row for row, seen in enumerate(batch) if self._labeller.shows_person(seen.regions)}
+            yield from map(self._reading, batch, embeddings, self.extractor.extract(embeddings, people))
 
     def annotate(self, pictures: Sequence[Seen]) -> list[Json]:
         """The `semfeat` object of each."""
         return list(map(self._object, pictures, self.read(pictures)))
 
     def _reading(self, seen: Seen, embedding: Floats, semfeat: Semfeat) -> Reading:
+        semfeat = self._labeller.labelled(semfeat, seen.regions)
         candidates = self.finder.candidates(semfeat, seen.texts) if self.finder else None
         gist = candidates.ranked(self.ranker) if candidates else NO_GIST
         topics = {}
@@ -85,9 +101,11 @@ class Annotator:
     def _object(self, seen: Seen, reading: Reading) -> Json:
         semfeat, gist = reading.semfeat, reading.gist
         stamp = replace(seen.stamp, model=self._shared.model, bank=self._shared.bank, gist=self._shared.gist)
-        inferred = {"gist": gist.weights, "gist_labels": list(gist.labels), "topics": list(reading.topics)}
+        inferred: Json = {"gist": gist.weights, "gist_labels": list(gist.labels), "topics": list(reading.topics)}
+        inferred |= {"regions": semfeat.regions, "places": semfeat.places}
         found: Json = {
             "labels": list(semfeat.labels),
+            "shown": semfeat.shown,
             "visual": semfeat.terms,
             **{name: values for name, values in inferred.items() if values},
             "stamp": stamp.terms(),
@@ -100,6 +118,12 @@ class Annotator:
         else:
             found["flags"] = flags(found)
         return found | {"thumbnail": seen.thumbnail} if seen.thumbnail else found
+
+
+def regions_of(semfeat: Json) -> Regions | None:
+    """What a stored `semfeat` object has of its picture's regions."""
+    looked = Stamp.from_terms(semfeat.get("stamp", ())).regions
+    return Regions(semfeat.get("regions", {}), semfeat.get("places", {})) if looked else None
 
 
 def texts_of(source: Json, fields: Sequence[str]) -> list[str]:

@@ -8,14 +8,19 @@ from importlib import import_module
 
 from semfeat_os.settings import PACKAGE_DATA
 
-_REVISIONS = {"text": 1, "preview": 1, "bank": 1, "gist": 1}
+_REVISIONS = {"text": 1, "preview": 1, "regions": 1, "bank": 1, "gist": 1}
 _MODULES = {
     "text": ["pictures.metadata"],
     "preview": ["pictures.thumbnails"],
-    "bank": ["concepts.semfeat", "concepts.words", "knowledge.wordlists"],
+    "regions": ["concepts.regions"],
+    "bank": ["concepts.semfeat", "concepts.labels", "concepts.words", "knowledge.wordlists"],
     "gist": [f"gist.{name}" for name in ("anchors", "seeds", "paths", "graph", "features", "pipeline", "topics")],
 }
-_FILES = {"bank": ["wordlists/plurals.txt"], "gist": ["wordlists/unlinked.txt", "wordlists/selection.txt"]}
+_FILES = {
+    "regions": ["wordlists/labels.txt", "wordlists/mentions.json"],
+    "bank": ["wordlists/plurals.txt", "wordlists/labels.txt"],
+    "gist": ["wordlists/unlinked.txt", "wordlists/selection.txt"],
+}
 """The lists that are read while annotating. The others are built into the bank and the knowledge base."""
 
 

@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, field
 
 from semfeat_os.concepts.semfeat import DEFAULT_K
+from semfeat_os.encoders.checkpoints import PRESETS, model_name
 from semfeat_os.errors import FormatError
 from semfeat_os.records import Json
 
@@ -33,6 +34,11 @@ class IndexSettings:
     topics: str | None = None
     """The identity of a set of topics in the catalog."""
     enrich: Json = field(default_factory=dict)
+
+    @property
+    def has_regions(self) -> bool:
+        """Whether the model gives them. A record that an earlier release wrote has none all the same."""
+        return model_name(self.model_identity) in PRESETS
 
     def to_json(self) -> Json:
         return {"format": FORMAT, **asdict(self)}

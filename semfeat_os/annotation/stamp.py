@@ -45,6 +45,8 @@ class Stamp:
     """The record's own fields."""
     preview: str = ""
     """How its thumbnail was made, if it has one."""
+    regions: str = ""
+    """How its regions were found, if they were."""
     model: str = ""
     bank: str = ""
     gist: str = ""
@@ -61,7 +63,9 @@ class Stamp:
     def from_fields(cls, origin: str, own: Json, settings: IndexSettings) -> "Stamp":
         """The parts that are known of a record before its picture is looked at. `file` lacks its version."""
         preview = _method("preview") if settings.thumbnails else ""
-        return cls(origin, text=digest(own, settings.gps, preview, _method("text")), preview=preview)
+        regions = _method("regions") if settings.has_regions else ""
+        text = digest(own, settings.gps, preview, regions, _method("text"))
+        return cls(origin, text=text, preview=preview, regions=regions)
 
     @classmethod
     def from_settings(cls, settings: IndexSettings) -> "Stamp":

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from semfeat_os.annotation.annotator import Annotator, Reading, Seen, texts_of
@@ -10,11 +11,14 @@ from semfeat_os.api.index import PictureIndex
 from semfeat_os.concepts.builtin import builtin_bank
 from semfeat_os.encoders.checkpoints import DEFAULT_MODEL
 from semfeat_os.encoders.encoder import Encoder
+from semfeat_os.errors import UsageError
 from semfeat_os.knowledge.store import WORDNET, resolve_knowledge
 from semfeat_os.pictures.decode import open_example
+from semfeat_os.pictures.marking import SIDE, marked
 from semfeat_os.pictures.metadata import read_metadata
 from semfeat_os.records import Progress, no_progress
 from semfeat_os.runs.models import Models, annotator_for
+from semfeat_os.settings import drafted
 
 HIDDEN = "..."
 """Stands on a path for a node that may not be shown."""
@@ -32,7 +36,13 @@ class DescribedSeed:
 @dataclass(frozen=True)
 class Description:
     labels: dict[str, float]
-    """The confident concepts, each with its confidence in 0..1."""
+    """The keywords for display, each with its confidence in 0..1."""
+    places: dict[str, list[int]]
+    """Where they are: left, top, right and bottom, in percent. One without a place is of the whole picture."""
+    broader: list[str]
+    """The further labels that filters know, such as "animal"."""
+    regions: dict[str, int]
+    """What `semfeat.regions` would hold."""
     concepts: dict[str, int]
     """The Semfeat vector: what `semfeat.visual` would hold."""
     seeds: list[DescribedSeed]
@@ -67,12 +77,18 @@ class Describer:
     def describe(self, picture: bytes | str | Path, tags: Sequence[str] = (), caption: str = "") -> Description:
         """As in an ingest, the picture's own keywords, title and caption count, unless others are given."""
         data, image = open_example(picture, self._encoder.framing.side)
-        embedding = self._encoder.encode_image(image)
+        embedded, window = self._encoder.encode_image(image), self._encoder.framing.window(image.size)
+        whole, patches = embedded.whole, embedded.patches
+        regions = None if patches is None else self._annotator.spotter.spot(whole, patches, window)
         given = {"tags": tags if isinstance(tags, str) else list(tags), "caption": caption}
         fields = read_metadata(data, gps=False) | {name: value for name, value in given.items() if value}
-        (reading,) = self._annotator.read([Seen(embedding, texts_of(fields, ["tags", "title", "caption"]))])
+        texts = texts_of(fields, ["tags", "title", "caption"])
+        (reading,) = self._annotator.read([Seen(whole, texts, regions=regions)])
         semfeat = reading.semfeat
-        return Description(semfeat.labels, semfeat.terms, *self._graph(reading), reading.gist.relevance, reading.topics)
+        labels = dict(islice(semfeat.labels.items(), semfeat.shown))
+        places = {name: semfeat.places[name] for name in labels if name in semfeat.places}
+        seen = labels, places, list(semfeat.labels)[len(labels) :], semfeat.regions, semfeat.terms
+        return Description(*seen, *self._graph(reading), reading.gist.relevance, reading.topics)
 
     def _graph(self, reading: Reading) -> tuple[list[DescribedSeed], list[list[str]]]:
         finder, candidates = self._annotator.finder, reading.candidates
@@ -88,3 +104,13 @@ class Describer:
             for seed, cluster in zip(graph.seeds, graph.clusters, strict=True)
         ]
         return seeds, [list(map(name, path)) for path in graph.paths]
+
+
+def draw_places(picture: bytes | str | Path, description: Description, file: str | Path) -> None:
+    """Writes the picture as a PNG, with a named box at each label's place."""
+    if Path(file).suffix.lower() != ".png":
+        raise UsageError(f"The drawing is a PNG, so its name must end in .png, and {file} does not.")
+    if not isinstance(picture, bytes) and Path(file).exists() and Path(file).samefile(picture):
+        raise UsageError(f"{file} is the picture itself. Name another file for the drawing.")
+    with drafted(Path(file)) as draft:
+        marked(open_example(picture, SIDE)[1], description.places).save(draft)

@@ -1,14 +1,18 @@
 """Making a preset's package data again, for those who change the vocabulary or the encoder."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from semfeat_os.concepts.builtin import Background, build_bank, embed_images
-from semfeat_os.concepts.shipped import background_path, shipped_path
+from semfeat_os.arrays import Floats, unit
+from semfeat_os.concepts.bank import Bank
+from semfeat_os.concepts.builtin import Background, build_bank, embed_names
+from semfeat_os.concepts.lexicon import Concept, Lexicon
+from semfeat_os.concepts.shipped import EDITION, background_path, patches_path, shipped_path
 from semfeat_os.encoders.checkpoints import PRESETS, Checkpoint
 from semfeat_os.encoders.encoder import Encoder
 from semfeat_os.encoders.engine import Runner
@@ -63,12 +67,29 @@ def calibrate(checkpoint: Checkpoint, images: Iterable[Image.Image]) -> None:
     np.savez_compressed(ranges_path(checkpoint.name), allow_pickle=False, **ranges)
 
 
-def rebuild_shipped(encoder: "Encoder", background: Iterable[Image.Image], progress: Progress) -> Path:
-    """Rewrites a preset's bank and background from the word lists, WordNet and a thousand or so diverse photos."""
+def rebuild_shipped(encoder: Encoder, background: Iterable[Image.Image], progress: Progress) -> Path:
+    """Rewrites a preset's bank and statistics from the word lists, WordNet and a thousand or so diverse photos."""
     from semfeat_os.build.vocabulary import build_vocabulary
 
-    path = shipped_path(encoder.checkpoint.name)
-    images = embed_images(encoder, background, progress)
-    write_whole(path, build_bank(encoder, build_vocabulary(), images, progress).encoded)
-    write_whole(background_path(encoder.checkpoint.name), Background.fit(images).encoded)
+    name, wholes, patches = encoder.checkpoint.name, [], np.float32(0)
+    for embedded in map(encoder.encode_image, background):
+        wholes.append(embedded.whole)
+        patches = patches + unit(np.asarray(embedded.patches))
+        progress("Embedding background photos", len(wholes), None)
+    path, images = shipped_path(name), np.stack(wholes)
+    if path.exists():
+        bank = revised(Bank.from_file(path), build_vocabulary(), lambda names: embed_names(encoder, names, progress))
+    else:
+        bank = build_bank(encoder, build_vocabulary(), images, progress)
+    write_whole(path, replace(bank, edition=EDITION).encoded)
+    write_whole(background_path(name), Background.fit(images).encoded)
+    np.save(patches_path(name), (patches / len(images)).astype(np.float16), allow_pickle=False)
     return path
+
+
+def revised(bank: Bank, concepts: Sequence[Concept], embed: Callable[[list[str]], Floats]) -> Bank:
+    """A bank of these concepts on the same frame, so that what users trained on the old one still fits."""
+    if new := [concept for concept in concepts if concept.name not in bank.lexicon.positions]:
+        bank = bank.plus(Bank.from_texts(bank.model, bank.frame, new, embed([concept.name for concept in new])))
+    rows = bank.only([bank.lexicon.positions[concept.name] for concept in concepts])
+    return replace(rows, lexicon=Lexicon.from_concepts(concepts))

@@ -10,8 +10,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import orjson
+
 from semfeat_os.build.vocabulary import read_nouns, word_concepts
+from semfeat_os.concepts.keywords import keywords_of
 from semfeat_os.concepts.lexicon import Concept, Lexicon, plain
+from semfeat_os.concepts.regions import MENTIONS
+from semfeat_os.concepts.shipped import shipped_bank
 from semfeat_os.knowledge.safety import is_clean_name
 from semfeat_os.knowledge.wordlists import Entry, read_sections, singular_forms
 from semfeat_os.settings import PACKAGE_DATA
@@ -205,5 +210,17 @@ def write_phrases(sentences: Path, path: Path = PACKAGE_DATA / "wordlists/phrase
     path.write_text(_HEAD + "".join(f"{line}\n" for line in lines), encoding="utf-8")
 
 
+def write_mentions(sentences: Path, path: Path = MENTIONS) -> None:
+    """How often the captions name each keyword of the shipped bank, under any of its names."""
+    lexicon = shipped_bank("best").lexicon
+    keywords, counts = keywords_of(lexicon), Counter[int]()
+    for words in map(str.split, map(plain, sentences.read_text(encoding="utf-8").splitlines())):
+        spans = (" ".join(words[at : at + size]) for size in (1, 2, 3) for at in range(len(words) - size + 1))
+        counts.update({keywords.of(at) for at in map(lexicon.find, spans) if at is not None})
+    named = {lexicon.names[at]: count for at, count in counts.items() if at in keywords.sections}
+    path.write_bytes(orjson.dumps(named, option=orjson.OPT_SORT_KEYS | orjson.OPT_APPEND_NEWLINE))
+
+
 if __name__ == "__main__":
     write_phrases(Path(sys.argv[1]))
+    write_mentions(Path(sys.argv[1]))

@@ -35,10 +35,11 @@ def describe(
     caption: Annotated[str, typer.Option(help="Its caption.")] = "",
     model: Annotated[str | None, typer.Option(help="best (the default), fast, or an open_clip name or folder.")] = None,
     knowledge: Annotated[str | None, typer.Option(help="wordnet (the default), or one from `gist import`.")] = None,
+    drawing: Annotated[Path | None, typer.Option("--show", help="Draw the labels' places into this PNG.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Show one picture's concepts and gist. No server is needed, unless --index asks for its topics too."""
-    from semfeat_os import Describer
+    from semfeat_os import Describer, draw_places
 
     if target.index and (model or knowledge):
         raise UsageError(
@@ -49,6 +50,8 @@ def describe(
     else:
         describer = Describer.from_model(model or "best", progress, knowledge or "wordnet")
     description = describer.describe(image, tag or (), caption)
+    if drawing:
+        draw_places(image, description, drawing)
     if as_json:
         show_json(asdict(description))
     else:
@@ -56,7 +59,9 @@ def describe(
 
 
 def _lines(found: "Description") -> Iterator[tuple[str, str]]:
-    yield "labels:", _shares(found.labels)
+    for at, (name, confidence) in enumerate(found.labels.items()):
+        yield "" if at else "labels:", f"{name:<24} {confidence:>4.0%}  {_where(found.places.get(name))}"
+    yield "broader:", ", ".join(found.broader)
     yield "concepts:", ", ".join(f"{name} {weight}" for name, weight in islice(found.concepts.items(), _CONCEPTS_SHOWN))
     yield "seeds:", ", ".join(map(_seed, found.seeds))
     for at, path in enumerate(found.paths[:_PATHS_SHOWN]):
@@ -65,6 +70,15 @@ def _lines(found: "Description") -> Iterator[tuple[str, str]]:
         yield "", f"and {len(found.paths) - _PATHS_SHOWN} more"
     yield "gist:", _shares(found.gist)
     yield "topics:", ", ".join(found.topics)
+
+
+def _where(place: list[int] | None) -> str:
+    if place is None:
+        return "whole picture"
+    left, top, right, bottom = place
+    row = ("top", "middle", "bottom")[min(2, (top + bottom) * 3 // 200)]
+    column = ("left", "centre", "right")[min(2, (left + right) * 3 // 200)]
+    return f"{f'{row} {column}'.replace('middle centre', 'centre'):<14} x {left}-{right}%, y {top}-{bottom}%"
 
 
 def _shares(shares: dict[str, float]) -> str:

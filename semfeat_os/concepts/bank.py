@@ -71,6 +71,8 @@ class Bank:
     biases: Floats
     lengths: Floats
     """(n,) The length of a name's whitened embedding before it was normalised. Zero for a learned concept."""
+    edition: int = 1
+    """Of the built-in vocabulary that it began with."""
 
     @classmethod
     def from_texts(cls, model: str, frame: Frame, concepts: Sequence[Concept], embeddings: Floats) -> "Bank":
@@ -95,15 +97,17 @@ class Bank:
     def plus(self, other: "Bank") -> "Bank":
         """This bank followed by another on the same frame. No concept's score changes."""
         columns = {name: column + other.lexicon.columns[name] for name, column in self.lexicon.columns.items()}
-        arrays = (np.concatenate([getattr(self, name), getattr(other, name)]) for name in _ARRAYS)
-        return Bank(self.model, self.frame, Lexicon(columns, self.lexicon.removed), *arrays)
+        arrays = {name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in _ARRAYS}
+        return replace(self, lexicon=Lexicon(columns, self.lexicon.removed), **arrays)
 
     def without(self, names: Collection[str]) -> "Bank":
         unwanted = set(names)
-        kept = [at for at, name in enumerate(self.lexicon.names) if name not in unwanted]
-        columns = {name: [column[at] for at in kept] for name, column in self.lexicon.columns.items()}
-        arrays = (getattr(self, name)[kept] for name in _ARRAYS)
-        return Bank(self.model, self.frame, Lexicon(columns, self.lexicon.removed), *arrays)
+        return self.only([at for at, name in enumerate(self.lexicon.names) if name not in unwanted])
+
+    def only(self, positions: list[int]) -> "Bank":
+        columns = {name: [column[at] for at in positions] for name, column in self.lexicon.columns.items()}
+        arrays = {name: getattr(self, name)[positions] for name in _ARRAYS}
+        return replace(self, lexicon=Lexicon(columns, self.lexicon.removed), **arrays)
 
     @cached_property
     def learned(self) -> NDArray[np.bool_]:
@@ -132,7 +136,8 @@ class Bank:
     def encoded(self) -> bytes:
         """The stored form: one line with the format and a checksum, then safetensors."""
         removed = {"removed": sorted(self.lexicon.removed)} if self.lexicon.removed else {}
-        header = orjson.dumps({"model": self.model, "concepts": self.lexicon.columns, **removed})
+        edition = {"edition": self.edition} if self.edition > 1 else {}
+        header = orjson.dumps({"model": self.model, "concepts": self.lexicon.columns, **removed, **edition})
         arrays = {name: getattr(self, name) for name in _ARRAYS} | {"header": np.frombuffer(header, np.uint8)}
         arrays |= {
             field.name: np.ascontiguousarray(getattr(self.frame, field.name), np.float32) for field in fields(Frame)
@@ -161,6 +166,7 @@ class Bank:
             columns = {field.name: header["concepts"][field.name] for field in fields(Concept)}
             lexicon = Lexicon(columns, header.get("removed", ()))
             bank = cls(header["model"], frame, lexicon, *(arrays[name] for name in _ARRAYS))
+            bank = replace(bank, edition=int(header.get("edition", 1)))
             bank._check()
         except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
             raise FormatError(f"{origin} is damaged: its parts do not fit together. Export it again.") from error

@@ -75,7 +75,7 @@ def builtin_bank(encoder: "Encoder", progress: Progress) -> Bank:
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_suffix(".lock")):
         if not path.exists():
-            background = embed_images(encoder, _sample_views(), progress)
+            background = _embed_images(encoder, _sample_views(), progress)
             write_whole(path, build_bank(encoder, list(vocabulary.lexicon), background, progress).encoded)
     return Bank.from_file(path)
 
@@ -84,7 +84,7 @@ def builtin_background(bank: Bank, encoder: Callable[[], "Encoder"], progress: P
     """What photos in general look like to the bank's model. A preset's needs no encoder."""
     if (name := model_name(bank.model)) in PRESETS:
         return Background.from_bytes(background_path(name).read_bytes())
-    return Background.fit(embed_images(encoder(), _sample_views(), progress))
+    return Background.fit(_embed_images(encoder(), _sample_views(), progress))
 
 
 def build_bank(encoder: "Encoder", concepts: Sequence[Concept], images: Floats, progress: Progress) -> Bank:
@@ -101,10 +101,10 @@ def embed_names(encoder: "Encoder", names: Sequence[str], progress: Progress) ->
     return np.concatenate(parts)
 
 
-def embed_images(encoder: "Encoder", images: Iterable[Image.Image], progress: Progress) -> Floats:
+def _embed_images(encoder: "Encoder", images: Iterable[Image.Image], progress: Progress) -> Floats:
     rows = []
     for image in images:
-        rows.append(encoder.encode_image(image))
+        rows.append(encoder.encode_image(image).whole)
         progress("Embedding background photos", len(rows), None)
     return np.stack(rows)
 

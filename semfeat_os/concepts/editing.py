@@ -11,7 +11,7 @@ from semfeat_os.concepts.bank import Bank
 from semfeat_os.concepts.lexicon import Concept, Lexicon, plain
 from semfeat_os.encoders.checkpoints import same_model
 from semfeat_os.errors import TrainingError
-from semfeat_os.knowledge.safety import is_primate_name
+from semfeat_os.knowledge.safety import is_clean_name, is_primate_name
 from semfeat_os.knowledge.wordlists import singular_forms
 
 Origin = Literal["built-in", "added", "learned"]
@@ -69,24 +69,41 @@ def with_concepts(bank: Bank, new: Bank, replacing: bool = False) -> Bank:
     """With `replacing`, a new concept ousts the one of its name, or takes its name from another's synonyms."""
     _check_fit(bank, new)
     check_names(bank, new.lexicon.names, replacing)
-    ousted: dict[str, Concept] = {}
+    heirs: dict[str, str] = {}
     taken: set[str] = set()
     concepts = []
     for concept in new.lexicon:
         forms = _forms(concept.name)
         if (at := bank.lexicon.find(concept.name)) is not None:
             old = bank.lexicon[at]
-            if plain(old.name) in forms and old.name not in ousted:
-                ousted[old.name], concept = old, _heir(concept, old)
+            if plain(old.name) in forms and old.name not in heirs:
+                heirs[old.name], concept = concept_name(concept.name), _heir(concept, old)
             else:
                 taken |= forms
         concepts.append(replace(concept, name=concept_name(concept.name)))
-    rest = _without_synonyms(bank.without(ousted), taken)
+    rest = _without_synonyms(bank.without(heirs), taken)
     lexicon = Lexicon.from_concepts(
         replace(concept, synonyms=tuple(word for word in concept.synonyms if _is_free(rest.lexicon, word)))
         for concept in concepts
     )
-    return rest.plus(replace(new, lexicon=lexicon))
+    return _with_broader(rest.plus(replace(new, lexicon=lexicon)), heirs)
+
+
+def with_edition(bank: Bank, shipped: Bank, needed: Collection[str]) -> Bank:
+    """Today's built-in concepts in place of an earlier edition's. What the user added or removed stays so, and so
+    do the earlier concepts that are `needed`. A bank without built-in concepts, or on other statistics, is kept."""
+    own = own_part(bank)
+    if bank.edition >= shipped.edition or len(own) == len(bank) or not _same_frame(bank, shipped):
+        return bank
+    theirs = (name for name in needed if name not in own.lexicon.positions and name not in shipped.lexicon.positions)
+    kept = sorted(
+        bank.lexicon.positions[name] for name in theirs if name in bank.lexicon.positions and is_clean_name(name)
+    )
+    if not (len(own) or kept or bank.lexicon.removed):
+        return shipped
+    rest = shipped.without(list(filter(bank.lexicon.is_removed, shipped.lexicon.names))).plus(bank.only(kept))
+    rest = replace(rest, lexicon=Lexicon(rest.lexicon.columns, bank.lexicon.removed))
+    return with_concepts(rest, own, replacing=True)
 
 
 def without_concepts(bank: Bank, names: Collection[str]) -> Bank:
@@ -103,11 +120,21 @@ def _check_fit(bank: Bank, new: Bank) -> None:
             f"These concepts were made for the model {new.model}, and the index uses {bank.model}. "
             "Train or add them again for this index."
         )
-    if not all(np.array_equal(ours, vars(new.frame)[name]) for name, ours in vars(bank.frame).items()):
+    if not _same_frame(bank, new):
         raise TrainingError(
             "These concepts were made on another release's statistics of the model, so their scores would be wrong. "
             "Train or add them again for this index."
         )
+
+
+def _same_frame(one: Bank, other: Bank) -> bool:
+    return all(np.array_equal(ours, vars(other.frame)[name]) for name, ours in vars(one.frame).items())
+
+
+def _with_broader(bank: Bank, heirs: dict[str, str]) -> Bank:
+    """The kinds of an ousted concept go on voting for the one that took its place."""
+    broader = [[heirs.get(name, name) for name in names] for names in bank.lexicon.columns["broader"]]
+    return replace(bank, lexicon=Lexicon(bank.lexicon.columns | {"broader": broader}, bank.lexicon.removed))
 
 
 def _forms(name: str) -> set[str]:
@@ -119,7 +146,12 @@ def _heir(concept: Concept, old: Concept) -> Concept:
     words = dict.fromkeys((*concept.synonyms, old.name, *old.synonyms))
     synonyms = tuple(word for word in words if plain(word) != plain(concept.name))
     return replace(
-        concept, synonyms=synonyms, synset=concept.synset or old.synset, broader=concept.broader or old.broader
+        concept,
+        synonyms=synonyms,
+        synset=concept.synset or old.synset,
+        broader=concept.broader or old.broader,
+        zipf=max(concept.zipf, old.zipf),
+        primate=concept.primate or old.primate,
     )
 
 

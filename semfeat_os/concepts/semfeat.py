@@ -1,7 +1,8 @@
 """A picture's sparse Semfeat vector (Ginsca and others, 2015, eq. 5), and the keywords that follow from it."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +24,8 @@ _LABEL_SHARE = 0.2
 _PERSON_SHARE = 0.03
 _PRIMATE_SHARE = 0.4
 _PHRASE_PRIOR, _RARE_PRIOR, _RARE_TO_COMMON = 0.92, 0.85, (2, 4)
+_YOUNG = ("child", "boy", "girl", "baby", "toddler", "little girl", "little boy")
+_GROWN = ("man", "woman", "adult", "young man", "young woman", "older man", "older woman")
 _HUB_ZIPF = 3.5
 _HUB_NEIGHBOURS = 32
 _USUAL_HUBNESS = 2.0
@@ -40,6 +43,13 @@ class Semfeat:
     """How much better than usual the picture fits common phrases in general, in units of `Frame.spread`."""
     hides_primates: bool
     """Whether apes and monkeys were left out, as they are unless the picture plainly shows one and no person."""
+    youth: float = 0.0
+    """How much more the picture looks like the words for children than like those for adults."""
+    shown: int | None = None
+    """How many of the labels, from the first, are for display. The rest are broader or other names, for filters."""
+    regions: dict[str, int] = field(default_factory=dict)
+    places: dict[str, list[int]] = field(default_factory=dict)
+    """These two are `Regions.terms` and `Regions.places`."""
 
 
 class Extractor:
@@ -57,6 +67,10 @@ class Extractor:
         )
         self._priors[self._learned] = 1
         self._common = bank.centred_texts(np.flatnonzero((phrases | (zipf > _HUB_ZIPF)) & ~self._learned))
+        ages = [[at for at in map(bank.lexicon.find, names) if at is not None] for names in (_YOUNG, _GROWN)]
+        self._youth = np.zeros_like(bank.frame.image_mean)
+        if all(ages):
+            self._youth = unit(bank.directions[ages[0]].mean(axis=0) - bank.directions[ages[1]].mean(axis=0))
         self._primates = np.array(columns["primate"], bool)
         self._most_learned = max(k // 2, k + 1 - int(np.count_nonzero(~self._learned)), 1)
         self._people = np.array(
@@ -74,17 +88,18 @@ class Extractor:
             # A learned concept that took a built-in name answers to its own model, and not to its narrower concepts.
             self._votes_for = [[at for at in keywords if at not in learned] for keywords in self._votes_for]
 
-    def extract(self, embeddings: Floats) -> list[Semfeat]:
-        """One for each row of (m, d) unit embeddings."""
+    def extract(self, embeddings: Floats, people: Collection[int] = ()) -> list[Semfeat]:
+        """One for each row of (m, d) unit embeddings. `people` are the rows that are known to show a person."""
         scores = self.bank.scores(embeddings) * self._priors
         fits = embeddings @ self._common.T / self.bank.frame.spread
-        return [self._one(row, hubness(fit)) for row, fit in zip(scores, fits, strict=True)]
+        youths = (self.bank.frame.place_images(embeddings) @ self._youth).tolist()
+        return [self._one(scores[row], hubness(fits[row]), youths[row], row in people) for row in range(len(scores))]
 
-    def _one(self, scores: Floats, hubness: float) -> Semfeat:
+    def _one(self, scores: Floats, hubness: float, youth: float, of_person: bool) -> Semfeat:
         names = self.bank.lexicon.names
         ranked = self._ranked(scores)
         voters, shares = self._voters(scores, ranked)
-        of_person = shares[self._people[voters]].sum() >= _PERSON_SHARE
+        of_person = of_person or shares[self._people[voters]].sum() >= _PERSON_SHARE
         hides_primates = bool(of_person or shares[self._primates[voters]].sum() < _PRIMATE_SHARE)
         # The built-in concepts need not agree with a user's own "Monkey Island" for it to be shown.
         hidden = self._primates & hides_primates & (of_person | ~self._learned)
@@ -109,6 +124,7 @@ class Extractor:
             confidence,
             hubness,
             hides_primates,
+            youth,
         )
 
     def _ranked(self, scores: Floats) -> NDArray[np.intp]:

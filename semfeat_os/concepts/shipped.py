@@ -7,6 +7,9 @@ from semfeat_os.concepts.bank import Bank, stated_identity
 from semfeat_os.encoders.checkpoints import PRESETS
 from semfeat_os.settings import PACKAGE_DATA
 
+EDITION = 2
+"""Of the built-in vocabulary. Raise it in a release whose banks are new, and indexes move to them when written."""
+
 
 def shipped_path(preset: str) -> Path:
     return PACKAGE_DATA / f"{preset}.bank"
@@ -16,14 +19,23 @@ def background_path(preset: str) -> Path:
     return PACKAGE_DATA / f"{preset}.background"
 
 
+def patches_path(preset: str) -> Path:
+    return PACKAGE_DATA / f"{preset}.patches.npy"
+
+
 @cache
 def shipped_bank(preset: str) -> Bank:
     return Bank.from_file(shipped_path(preset))
 
 
 def find_shipped(identity: str) -> Bank | None:
-    for preset in PRESETS:
-        with shipped_path(preset).open("rb") as file:
-            if stated_identity(file.readline()) == identity:
-                return shipped_bank(preset)
-    return None
+    return next((shipped_bank(preset) for preset in PRESETS if _identity(preset) == identity), None)
+
+
+def is_shipped(identity: str) -> bool:
+    return identity in map(_identity, PRESETS)
+
+
+def _identity(preset: str) -> str:
+    with shipped_path(preset).open("rb") as file:
+        return stated_identity(file.readline())

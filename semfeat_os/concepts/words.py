@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import lru_cache
+from itertools import islice
 
 from semfeat_os.concepts.lexicon import Lexicon, plain
 from semfeat_os.concepts.semfeat import Semfeat
@@ -15,6 +16,7 @@ _REPEATS = 12
 _LABEL_REPEATS = 4
 _FLOOR = 0.63
 _VOTE = 0.78
+_REGION, _FULL_REGION, _REGION_TERMS = 0.4, 70, 40
 _CONTRAST = 1.7
 """BM25 gives a word's first occurrence most of its score, so weak concepts must get none."""
 _POOLING = 1.9
@@ -38,6 +40,8 @@ class Wording:
         weights = list(semfeat.terms.values())
         low, high = (weights[-1] * _FLOOR, weights[0]) if weights else (0, 1)
         strengths = {name: ((weight - low) / (high - low)) ** _CONTRAST for name, weight in semfeat.terms.items()}
+        for name, weight in islice(semfeat.regions.items(), _REGION_TERMS):
+            strengths[name] = strengths.get(name, 0) + _REGION * (weight / _FULL_REGION) ** _CONTRAST
         for name, share in (*semfeat.votes.items(), *extra.items()):
             strengths[name] = strengths.get(name, 0) + _VOTE * share
         pooled: defaultdict[str, float] = defaultdict(float)

@@ -6,13 +6,14 @@ import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from semfeat_os.arrays import unit
+from semfeat_os.arrays import Floats, unit
 from semfeat_os.encoders import towers
 from semfeat_os.encoders.checkpoints import GET_TORCH, PRESETS, Checkpoint, canonical_name, has_torch, require_torch
 from semfeat_os.encoders.engine import Runner, stored_graph, weight_limit
@@ -21,11 +22,23 @@ from semfeat_os.errors import ModelError
 from semfeat_os.records import Progress, no_progress
 from semfeat_os.settings import cores
 
-CONVERSION = 1
+CONVERSION = 2
 """Part of the cached graphs' names. Raise it when the towers or their calibration change."""
 
 _TEXT_BATCH = 16
 _ACCELERATOR_BATCH = 16
+_AGREEMENT = 0.95
+"""The least cosine between an accelerator's embedding and the CPU's. int8 costs under 0.03, and a fault far more."""
+
+ImageRunner = Callable[[NDArray[np.uint8]], list[Floats]]
+
+
+@dataclass(frozen=True, slots=True)
+class Embedded:
+    whole: Floats
+    """(d,) Of unit length."""
+    patches: Floats | None = None
+    """(rows x columns, d) in the same space, from the same pass. Only the presets give them."""
 
 
 class Encoder:
@@ -51,22 +64,19 @@ class Encoder:
 
     @property
     def device(self) -> str:
-        """Where pictures are encoded. Text is always encoded on the CPU."""
+        """Where batches of pictures are to be encoded. Text and single pictures always are on the CPU."""
         return self._choice()[0]
 
-    def encode_pixels(self, pixels: Sequence[NDArray[np.uint8]]) -> NDArray[np.float32]:
-        """(n, d) from `framing.pixels`. For throughput: a call uses one core, so call it from `threads` threads."""
-        preset = PRESETS.get(self.checkpoint.name)
-        batch = _ACCELERATOR_BATCH if self.device != "cpu" else preset.batch if preset else 4
-        runner = self._once("many pictures", lambda: self._batch_runner(batch))
+    def encode_pixels(self, pixels: Sequence[NDArray[np.uint8]]) -> list[Embedded]:
+        """From `framing.pixels`. For throughput: a call uses one core, so call it from `threads` threads."""
+        batch, runner = self._once("many pictures", lambda: self._batch_runner(pixels[0]))
         padded = [*pixels, *[pixels[-1]] * (-len(pixels) % batch)]
-        rows = [runner(np.stack(padded[start : start + batch]))[0] for start in range(0, len(padded), batch)]
-        return unit(np.concatenate(rows)[: len(pixels)])
+        outputs = (runner(np.stack(padded[start : start + batch])) for start in range(0, len(padded), batch))
+        return [each for output in outputs for each in _embedded(output)][: len(pixels)]
 
-    def encode_image(self, image: Image.Image) -> NDArray[np.float32]:
-        """(d,) for one RGB picture. For latency: a call uses every core."""
-        runner = self._once("one picture", lambda: self._image_runner(1, 1))
-        return unit(runner(np.stack([self.framing.pixels(image)]))[0])[0]
+    def encode_image(self, image: Image.Image) -> Embedded:
+        """One RGB picture. For latency: a call uses every core, which is sooner than moving a model to a GPU."""
+        return self._encode_alone(self.framing.pixels(image))
 
     def encode_texts(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """(n, d). Text past the model's context is ignored."""
@@ -92,16 +102,36 @@ class Encoder:
     def _choice(self) -> tuple[str, str | None]:
         return self._once("device", lambda: _choose_device(self._device))
 
-    def _batch_runner(self, batch: int) -> Callable[..., list[NDArray[np.float32]]]:
-        if reason := self._choice()[1]:
+    def _encode_alone(self, pixels: NDArray[np.uint8]) -> Embedded:
+        return _embedded(self._once("one picture", lambda: self._cpu_runner(1, 1))(np.stack([pixels])))[0]
+
+    def _batch_runner(self, first: NDArray[np.uint8]) -> tuple[int, ImageRunner]:
+        device, reason = self._choice()
+        if device != "cpu":
+            try:
+                return _ACCELERATOR_BATCH, self._checked_accelerator(device, first)
+            except RuntimeError as error:
+                reason = f"the device {device} failed its check: {str(error).strip().splitlines()[0]}"
+        if reason:
             self._progress(f"Using the CPU, since {reason}", 0, None)
-        return self._image_runner(batch, self.threads)
+        preset = PRESETS.get(self.checkpoint.name)
+        batch = preset.batch if preset else 4
+        return batch, self._cpu_runner(batch, self.threads)
 
-    def _image_runner(self, batch: int, streams: int) -> Callable[..., list[NDArray[np.float32]]]:
-        if self.device != "cpu":
-            from semfeat_os.encoders.torch_towers import HalfPrecisionRunner
+    def _checked_accelerator(self, device: str, pixels: NDArray[np.uint8]) -> ImageRunner:
+        """Half precision overflows on some devices and drivers, which would fill an index with noise."""
+        from semfeat_os.encoders.torch_towers import HalfPrecisionRunner
 
-            return HalfPrecisionRunner(self.checkpoint, self.device)
+        runner, ours = HalfPrecisionRunner(self.checkpoint, device), self._encode_alone(pixels)
+        theirs = _embedded(runner(np.stack([pixels] * 2)))[0]
+        cosines = [theirs.whole @ ours.whole]
+        if ours.patches is not None and theirs.patches is not None:
+            cosines.append((unit(ours.patches) * unit(theirs.patches)).sum(axis=1).mean())
+        if not (least := np.min(cosines)) >= _AGREEMENT:
+            raise RuntimeError(f"its embedding has a cosine of {least:.2f} with the CPU's.")
+        return runner
+
+    def _cpu_runner(self, batch: int, streams: int) -> ImageRunner:
         graph = self._graph(f"image-{weight_limit()}", lambda builder: builder.image_graph(self.checkpoint))
         graph.reshape([batch, self.framing.side, self.framing.side, 3])
         return Runner(graph, streams, self.threads, exact=self.checkpoint.name not in PRESETS)
@@ -123,6 +153,10 @@ class Encoder:
             return build(torch_towers)
 
         return stored_graph(self.checkpoint.converted / f"{name}-v{CONVERSION}.xml", convert)
+
+
+def _embedded(outputs: list[Floats]) -> list[Embedded]:
+    return [Embedded(unit(whole), *patches) for whole, *patches in zip(*outputs, strict=True)]
 
 
 def _choose_device(wanted: str) -> tuple[str, str | None]:

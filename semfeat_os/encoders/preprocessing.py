@@ -17,6 +17,11 @@ _OPENAI_STD = (0.26862954, 0.26130258, 0.27577711)
 _CANONICAL = str.maketrans("_", " ", string.punctuation.replace("_", ""))
 
 
+Window = tuple[float, float, float, float]
+"""Left, top, right and bottom, as shares of a picture."""
+WHOLE: Window = (0, 0, 1, 1)
+
+
 @dataclass(frozen=True)
 class Framing:
     """How a model wants its pictures."""
@@ -56,6 +61,13 @@ class Framing:
             return np.asarray(padded)
         (left, right), (top, bottom) = (self._centre(length, min(image.size)) for length in image.size)
         return np.asarray(image.resize(size, self.resample, box=(left, top, right, bottom)))
+
+    def window(self, size: tuple[int, int]) -> Window:
+        """What `pixels` shows of a picture of this width and height."""
+        if self.mode == "squash":
+            return WHOLE
+        width, height = ((max if self.mode == "longest" else min)(size) / length for length in size)
+        return (1 - width) / 2, (1 - height) / 2, (1 + width) / 2, (1 + height) / 2
 
     def _centre(self, length: int, shortest: int) -> tuple[float, float]:
         """The source span that resizing and then cropping would keep, so that only that part is resampled."""

@@ -9,10 +9,11 @@ import torch
 from numpy.typing import NDArray
 
 from semfeat_os.arrays import quantize_rows
-from semfeat_os.encoders.checkpoints import Checkpoint
+from semfeat_os.encoders.checkpoints import PRESETS, Checkpoint
 from semfeat_os.encoders.engine import ov
 from semfeat_os.encoders.layers import int8_constant
 from semfeat_os.encoders.preprocessing import Framing, Tokenizer
+from semfeat_os.encoders.towers import patch_head
 from semfeat_os.errors import ModelError
 
 
@@ -48,10 +49,21 @@ class HalfPrecisionRunner:
         self._device = torch.device(device)
         self._tower = ImageTower(checkpoint).to(self._device)
         self._turn = threading.Lock()
+        self._tokens: list[Any] = []
+        self._head = None
+        if checkpoint.name in PRESETS:
+            self._head = [torch.from_numpy(part.copy()).to(self._device) for part in patch_head(checkpoint)]
+            visual = self._tower.visual
+            trunk = getattr(visual, "trunk", None)
+            norm, first = (trunk.norm, 0) if trunk else (visual.transformer.resblocks[-1].ln_1, 1)
+            norm.register_forward_hook(lambda module, inputs, tokens: self._tokens.append(tokens[:, first:]))
 
     def __call__(self, pixels: NDArray[np.uint8]) -> list[NDArray[np.float32]]:
         with self._turn, torch.inference_mode(), torch.autocast(self._device.type, dtype=torch.float16):
-            return [self._tower(torch.from_numpy(pixels).to(self._device)).float().cpu().numpy()]
+            outputs = [self._tower(torch.from_numpy(pixels).to(self._device))]
+            if self._head:
+                outputs.append(torch.nn.functional.linear(self._tokens.pop(), *self._head))
+            return [each.cpu().float().numpy() for each in outputs]
 
 
 def accelerators() -> list[str]:

@@ -76,18 +76,34 @@ def _image_layers(checkpoint: Checkpoint) -> tuple[_Tower, str, float]:
 
 
 def image_graph(checkpoint: Checkpoint) -> Any:
-    """uint8 (batch, side, side, 3) to embeddings, in static int8."""
+    """uint8 (batch, side, side, 3) to the embeddings of the pictures and of their patches, in static int8."""
     with np.load(ranges_path(checkpoint.name)) as stored:
         ranges = {name: stored[name].astype(np.float32) for name in stored}
     layers = StaticInt8Layers(*_image_layers(checkpoint), ranges=ranges, limit=weight_limit())
-    pixels, embeddings = _image_tower(checkpoint, layers)
-    return ov.Model([embeddings], [pixels])
+    pixels, embeddings, tokens = _image_tower(checkpoint, layers)
+    return ov.Model([embeddings, affine(tokens, *patch_head(checkpoint))], [pixels])
+
+
+def patch_head(checkpoint: Checkpoint) -> tuple[Floats, Floats]:
+    """The (d, width) weights and the bias that take a normalised token of the last attention into the text's space.
+
+    It is what that attention would pass on if it looked at this token alone (Zhou and others, 2022). The MLP after it
+    is left out: it is most of the cost, and ranks no better.
+    """
+    layers, siglip = Layers(*_image_layers(checkpoint)), _is_siglip(checkpoint)
+    attention = "attn_pool" if siglip else f"blocks.{_BLOCKS - 1}.attn"
+    outer, shift = layers.pair(f"{attention}.proj")
+    values, bias = (part[-len(outer) :] for part in layers.pair(f"{attention}.{'kv' if siglip else 'qkv'}"))
+    head = np.column_stack([outer @ values, outer @ bias + shift])
+    if not siglip:
+        head = (layers.weights["proj"].T * layers.weights["ln_post.weight"]) @ (head - head.mean(axis=0))
+    return head[:, :-1], head[:, -1]
 
 
 def calibration_graph(checkpoint: Checkpoint) -> tuple[Any, list[str]]:
     """The float tower, giving the (minimum, maximum, mean) of every input channel of each of the named layers."""
     layers = Layers(*_image_layers(checkpoint))
-    pixels, _ = _image_tower(checkpoint, layers)
+    pixels, _, _ = _image_tower(checkpoint, layers)
     statistics = [
         op.concat([reduce(x, ints(0, 1), True) for reduce in (op.reduce_min, op.reduce_max, op.reduce_mean)], 0)
         for x in layers.inputs.values()
@@ -95,7 +111,8 @@ def calibration_graph(checkpoint: Checkpoint) -> tuple[Any, list[str]]:
     return ov.Model(statistics, [pixels]), list(layers.inputs)
 
 
-def _image_tower(checkpoint: Checkpoint, layers: Layers) -> tuple[Node, Node]:
+def _image_tower(checkpoint: Checkpoint, layers: Layers) -> tuple[Node, Node, Node]:
+    """Its input, the embedding, and the patches' tokens as they enter the last attention."""
     framing, weights, siglip = Framing.from_checkpoint(checkpoint), layers.weights, _is_siglip(checkpoint)
     pixels = op.parameter([-1, framing.side, framing.side, 3], np.uint8)
     if siglip:
@@ -107,13 +124,15 @@ def _image_tower(checkpoint: Checkpoint, layers: Layers) -> tuple[Node, Node]:
         x = _patches(pixels, framing, weights["conv1.weight"], np.zeros_like(token))
         x = layers.norm(op.add(op.pad(x, ints(0, 1, 0), ints(0, 0, 0), "constant"), floats(positions)), "ln_pre")
     for block in range(_BLOCKS):
+        before = x
         # CLIP reads only the class token, so its last block has no need to update the others.
         x = layers.feed_forward(layers.attention(x, block, None, first_only=not siglip and block == _BLOCKS - 1), block)
     if siglip:
-        x = _attention_pool(layers.norm(x, "norm"), layers)
+        x = _attention_pool(tokens := layers.norm(x, "norm"), layers)
     else:
+        tokens = layers.norm(op.slice(before, ints(1), ints(len(positions)), ints(1), ints(1)), f"blocks.{block}.norm1")
         x = op.matmul(layers.norm(x, "ln_post"), floats(weights["proj"]), False, False)
-    return pixels, op.squeeze(x, ints(1))
+    return pixels, op.squeeze(x, ints(1)), tokens
 
 
 def _patches(pixels: Node, framing: Framing, kernel: Floats, bias: Floats) -> Node:

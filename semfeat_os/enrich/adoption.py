@@ -13,6 +13,7 @@ from semfeat_os.encoders.checkpoints import DEFAULT_MODEL
 from semfeat_os.errors import IndexRefusedError, UsageError
 from semfeat_os.records import Json, Progress, values_at
 from semfeat_os.runs.guards import check_rights, choose_guards, read_settings
+from semfeat_os.runs.upgrading import with_todays_concepts
 from semfeat_os.store.catalog import catalog_name
 from semfeat_os.store.choices import IndexChoices, first_settings, with_choices
 from semfeat_os.store.index import StoredIndex, read_mappings, register
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
 _SEARCHABLE = ("text", "match_only_text", "keyword", "search_as_you_type")
 
-UNQUERYABLE = ("semfeat.visual", "semfeat.gist", "semfeat.flags")
+UNQUERYABLE = ("semfeat.visual", "semfeat.regions", "semfeat.gist", "semfeat.flags")
 """`rank_features` fields, which make a text query fail if it names them, even by a pattern."""
 
 PATTERN_NOTE = "A query whose field pattern matches the added fields, as s* and *.* do, needs a narrower one."
@@ -67,7 +68,8 @@ def plan_adoption(cluster: Cluster, name: str, asked: EnrichFields) -> Adoption:
     changing = {
         index: mapping
         for index, mapping in mappings.items()
-        if not Mark.from_mapping(mapping) or (fields.keywords and not field_mapping(mapping, "semfeat.stamp"))
+        if not (Mark.from_mapping(mapping) and field_mapping(mapping, "semfeat.regions"))
+        or (fields.keywords and not field_mapping(mapping, "semfeat.stamp"))
     }
     known = [stored.settings.image_field, *stored.settings.text_fields] if stored else []
     for field in (str(fields.image), *(fields.text or ())):
@@ -101,7 +103,7 @@ def open_for_enrich(
         progress(PATTERN_NOTE, 0, None)
     for index in plan.indexes:
         cluster.request("PUT", path(index, "_mapping"), semfeat_mapping(next(iter(marks)), plan.fields.keywords))
-    stored = StoredIndex.open(cluster, name)
+    stored = with_todays_concepts(StoredIndex.open(cluster, name), progress)
     if with_fields(stored.settings, plan.fields, mappings) == stored.settings:
         return stored
     return stored.change(lambda latest: with_fields(latest.settings, plan.fields, mappings))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from semfeat_os.cluster.bulk import BulkWriter
-from semfeat_os.cluster.connection import Cluster
+from semfeat_os.cluster.connection import Cluster, path
 from semfeat_os.cluster.destination import Destination
 from semfeat_os.encoders.checkpoints import DEFAULT_MODEL
 from semfeat_os.errors import IndexRefusedError, UsageError
@@ -19,12 +19,13 @@ from semfeat_os.records import Json, Progress, Summary
 from semfeat_os.runs.account import Account
 from semfeat_os.runs.models import Models
 from semfeat_os.runs.options import RunOptions, computing, offer_templates, reporting, worker_for
+from semfeat_os.runs.upgrading import with_todays_concepts
 from semfeat_os.sources.failures import check_retry
 from semfeat_os.sources.reading import Offer, checked_sources, count_records, sourced_records
 from semfeat_os.store.catalog import create_index
 from semfeat_os.store.choices import IndexChoices, first_settings, with_choices
 from semfeat_os.store.index import StoredIndex, read_mappings, register
-from semfeat_os.store.mapping import Mark, new_index
+from semfeat_os.store.mapping import Mark, new_index, regions_mapping
 
 if TYPE_CHECKING:
     from semfeat_os.encoders.encoder import Encoder
@@ -94,4 +95,8 @@ def open_for_ingest(
         )
     if len(marks) > 1:
         raise IndexRefusedError(f"{name!r} covers {len(marks)} indexes. Name the one to write to with --index.")
-    return with_choices(StoredIndex.open(cluster, name), choices, encoder)
+    stored = with_choices(StoredIndex.open(cluster, name), choices, encoder)
+    if not stored.field("semfeat.regions"):
+        cluster.request("PUT", path(name, "_mapping"), regions_mapping())
+        stored = StoredIndex.open(cluster, name)
+    return with_todays_concepts(stored, progress)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from semfeat_os.annotation.annotator import Annotator, Seen, texts_of
+from semfeat_os.annotation.annotator import Annotator, Seen, regions_of, texts_of
 from semfeat_os.annotation.claims import GIVEN, with_given
 from semfeat_os.annotation.stamp import Stamp, is_ours
 from semfeat_os.annotation.vectors import unpack_vector
@@ -13,6 +13,7 @@ from semfeat_os.retries import Pace
 from semfeat_os.runs.account import Account
 from semfeat_os.runs.models import annotator_for
 from semfeat_os.runs.rewriting import Edit, Rewriter
+from semfeat_os.runs.upgrading import with_todays_concepts
 from semfeat_os.store.index import StoredIndex
 from semfeat_os.store.keywords import has_concepts, is_current, read_status
 
@@ -21,6 +22,7 @@ def apply(
     stored: StoredIndex, progress: Progress, on_failure: Callable[[Failure], None] | None, rate: float | None
 ) -> Summary:
     stored.require_one_setting()
+    stored = with_todays_concepts(stored, progress)
     rewriter, settings = Rewriter.from_index(stored, Pace(rate)), stored.settings
     annotator = cache(lambda: annotator_for(stored))
 
@@ -53,7 +55,7 @@ def recomputed(annotator: Annotator, records: Sequence[tuple[str, Json]]) -> lis
         else:
             thumbnail = semfeat.get("thumbnail") if settings.thumbnails else None
             texts = texts_of(source, settings.text_fields)
-            seen[number] = Seen(unpack_vector(semfeat["vector"]), texts, stamp, thumbnail)
+            seen[number] = Seen(unpack_vector(semfeat["vector"]), texts, stamp, thumbnail, regions_of(semfeat))
     for number, semfeat in zip(seen, annotator.annotate(list(seen.values())), strict=True):
         edits[number] = Edit(with_given(semfeat, records[number][1]["semfeat"].get(GIVEN)))
     return [edits[number] for number in range(len(records))]

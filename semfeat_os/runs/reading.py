@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from semfeat_os.arrays import Floats
+from semfeat_os.concepts.regions import Regions, Spotter
+from semfeat_os.encoders.preprocessing import WHOLE, Window
 from semfeat_os.parallel import R, T, chunks, threaded
 from semfeat_os.pictures.decode import decode
 from semfeat_os.pictures.thumbnails import thumbnail
@@ -31,19 +33,26 @@ class Viewing:
 
     embedding: Floats | None = None
     thumbnail: str | None = None
+    regions: Regions | None = None
     pixels: NDArray[np.uint8] | None = None
+    window: Window = WHOLE
 
     def decode(self, data: bytes, encoder: "Encoder", preview: bool) -> None:
         image = decode(data, encoder.framing.side)
         self.thumbnail = thumbnail(image) if preview else None
         self.pixels = encoder.framing.pixels(image) if self.embedding is None else None
+        self.window = encoder.framing.window(image.size)
 
 
-def embed(viewings: Iterable[Viewing], encoder: Callable[[], "Encoder"]) -> None:
-    """Gives an embedding to each that has pixels."""
+def embed(
+    viewings: Iterable[Viewing], encoder: Callable[[], "Encoder"], spotter: Callable[[], Spotter] | None = None
+) -> None:
+    """Gives an embedding to each that has pixels and, with a `spotter` and a model that can, its regions."""
     if new := [(each, each.pixels) for each in viewings if each.pixels is not None]:
-        for (each, _), embedding in zip(new, encoder().encode_pixels([pixels for _, pixels in new]), strict=True):
-            each.embedding = embedding
+        for (each, _), embedded in zip(new, encoder().encode_pixels([pixels for _, pixels in new]), strict=True):
+            each.embedding = embedded.whole
+            if spotter and embedded.patches is not None:
+                each.regions = spotter().spot(embedded.whole, embedded.patches, each.window)
 
 
 def fetching(

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from semfeat_os.annotation.annotator import Annotator, Seen, texts_of
+from semfeat_os.annotation.annotator import Annotator, Seen, regions_of, texts_of
 from semfeat_os.annotation.claims import Holdings, with_given
 from semfeat_os.annotation.settings import IndexSettings
 from semfeat_os.annotation.stamp import Stamp, content_digest, digest
 from semfeat_os.annotation.vectors import unpack_vector
 from semfeat_os.cluster.verbatim import Place, Verbatim
+from semfeat_os.concepts.regions import Spotter
 from semfeat_os.errors import PictureError
 from semfeat_os.pictures.metadata import read_metadata
 from semfeat_os.records import Failure, Json, Record
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 class Job:
     record: Record
     stamp: Stamp
-    """Its `file`, `text` and `preview` parts."""
+    """Its `file`, `text`, `preview` and `regions` parts."""
     previous: Json | None = None
     """The record's stored `semfeat` object, whose vector is used again if the picture's bytes are the same."""
     place: Place | None = None
@@ -84,40 +85,46 @@ class Worker:
         """One result for each job, in any order."""
         results = fetching(self._read, jobs, (job.record.picture for job in jobs))
         read = [result for result in results if isinstance(result, _Read)]
-        embed((item.viewing for item in read), self._encoder)
+        embed((item.viewing for item in read), self._encoder, self._spotter)
         failures: list[Any] = [result for result in results if isinstance(result, Failed)]
         return failures + self._annotate(read) if read else failures
 
-    def _annotate(self, read: list[_Read]) -> list[Done]:
+    def _loaded(self) -> Annotator:
         with self._loading:
-            annotator = self._annotator = self._annotator or annotator_for(self._stored)
+            self._annotator = self._annotator or annotator_for(self._stored)
+            return self._annotator
+
+    def _spotter(self) -> Spotter:
+        return self._loaded().spotter
+
+    def _annotate(self, read: list[_Read]) -> list[Done]:
         fields = self._stored.settings.text_fields
         seen = [
-            Seen(np.asarray(item.viewing.embedding), texts_of(item.fields, fields), item.stamp, item.viewing.thumbnail)
+            Seen(np.asarray(view.embedding), texts_of(item.fields, fields), item.stamp, view.thumbnail, view.regions)
             for item in read
+            for view in [item.viewing]
         ]
         return [
             Done(item.job, item.fields, with_given(semfeat, item.given), encoded=item.viewing.pixels is not None)
-            for item, semfeat in zip(read, annotator.annotate(seen), strict=True)
+            for item, semfeat in zip(read, self._loaded().annotate(seen), strict=True)
         ]
 
     def _read(self, job: Job) -> _Read | Failed:
         record, settings, previous = job.record, self._stored.settings, job.previous or {}
         before = Stamp.from_terms(previous.get("stamp", ()))
         kept = previous.get("thumbnail") if settings.thumbnails and before.preview == job.stamp.preview else None
+        usable = (before.model, before.regions) == (self._model, job.stamp.regions)
         # An enriched record has its text in itself, so the same file has nothing new to say.
-        if (
-            job.place
-            and (before.file, before.model) == (job.stamp.file, self._model)
-            and (kept or not settings.thumbnails)
-        ):
+        if job.place and usable and before.file == job.stamp.file and (kept or not settings.thumbnails):
             stamp = replace(job.stamp, picture=before.picture)
-            return _Read(job, record.fields, stamp, Viewing(unpack_vector(previous["vector"]), kept))
+            return _Read(
+                job, record.fields, stamp, Viewing(unpack_vector(previous["vector"]), kept, regions_of(previous))
+            )
         try:
             data = record.picture.read()
             stamp = replace(job.stamp, picture=content_digest(data))
-            known = (before.picture, before.model) == (stamp.picture, self._model)
-            viewing = Viewing(unpack_vector(previous["vector"]) if known else None, kept)
+            known = usable and before.picture == stamp.picture
+            viewing = Viewing(unpack_vector(previous["vector"]), kept, regions_of(previous)) if known else Viewing()
             if not known or (settings.thumbnails and not kept):
                 viewing.decode(data, self._encoder(), settings.thumbnails)
         except PictureError as error:

@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import chain, dropwhile
 
 from semfeat_os.annotation.settings import IndexSettings
+from semfeat_os.concepts.keywords import keywords_of
 from semfeat_os.concepts.lexicon import Lexicon, plain
 from semfeat_os.concepts.semfeat import WEIGHT_SCALE
 from semfeat_os.concepts.words import FUNCTION_WORDS
@@ -24,6 +25,8 @@ Boosts = dict[str, float]
 
 _BROAD = 110
 """A concept with this many narrower ones is an answer by its label alone."""
+_LABELLED = 1.0
+"""What any label adds. More lets a small thing pass the cut-off, and outrank a large one that just missed its label."""
 _MAX_WORDS = 4
 
 _SURE = 0.65 * WEIGHT_SCALE
@@ -42,6 +45,17 @@ class LabelBonus:
         return {"constant_score": {"filter": self.condition, "boost": self.score}}
 
 
+def label_names(lexicon: Lexicon, position: int) -> list[str]:
+    """A concept's keyword, and what a record that is not up to date may call it."""
+    earlier = lexicon.columns["synonyms"][position] if lexicon.columns["kind"][position] == "own" else ()
+    return list(dict.fromkeys([lexicon.names[keywords_of(lexicon).of(position)], lexicon.names[position], *earlier]))
+
+
+def has_label(settings: IndexSettings, lexicon: Lexicon, position: int) -> Json:
+    first, *others = (has_keyword(settings, "labels", name) for name in label_names(lexicon, position))
+    return {"bool": {"should": [first, *others]}} if others else first
+
+
 def label_bonus(settings: IndexSettings, lexicon: Lexicon, text: str, weight: float) -> list[LabelBonus]:
     """At most one, where the text is a broad concept or each of its few words is."""
     whole = lexicon.find(text)
@@ -52,9 +66,9 @@ def label_bonus(settings: IndexSettings, lexicon: Lexicon, text: str, weight: fl
     positions = [at for at in found if at is not None]
     if not 0 < len(positions) == len(found) <= _MAX_WORDS:
         return []
-    names = tuple(dict.fromkeys(lexicon.names[at] for at in positions))
+    names = tuple(dict.fromkeys(label_names(lexicon, at)[0] for at in positions))
     breadth = min(_narrower(lexicon)[name] for name in names)
-    score = round(weight * ANSWER * min(1, breadth / _BROAD), 3)
+    score = round(weight * max(_LABELLED, ANSWER * min(1, breadth / _BROAD)), 3)
     condition = {"bool": {"filter": [has_keyword(settings, "labels", name) for name in names]}}
     return [LabelBonus(names, score, condition)] if score else []
 

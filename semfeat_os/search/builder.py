@@ -72,7 +72,8 @@ class Plan:
 
     def rescore(self, window: int) -> Json:
         script = {"source": _script(), "params": {"probes": [probe.parameters(self.bank) for probe in self.probes]}}
-        rescorer = {"script_score": {"query": {"match_all": {}}, "script": script}}
+        # Unlike the `script_score` query, this is allowed where search.allow_expensive_queries is false.
+        rescorer = {"function_score": {"script_score": {"script": script}, "boost_mode": "replace"}}
         return {"window_size": window, "query": {"rescore_query": rescorer}}
 
 
@@ -93,7 +94,10 @@ def search_body(plan: Plan, ranked: bool, size: int, offset: int, window: int | 
 
 
 def _boosts(probe: Probe) -> Boosts:
-    return {f"visual.{name}": _rounded(weight / WEIGHT_SCALE) for name, weight in probe.terms.items()}
+    parts = {"visual": probe.terms, "regions": probe.regions}
+    return {
+        f"{part}.{x}": _rounded(weight / WEIGHT_SCALE) for part, terms in parts.items() for x, weight in terms.items()
+    }
 
 
 def _rounded(boost: float) -> float:

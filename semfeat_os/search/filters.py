@@ -9,6 +9,7 @@ from semfeat_os.concepts.lexicon import Lexicon
 from semfeat_os.errors import NotFoundError, UsageError
 from semfeat_os.knowledge.wordlists import singular_forms
 from semfeat_os.records import Json
+from semfeat_os.search.boosts import has_label
 from semfeat_os.search.column import Column, any_of
 from semfeat_os.search.conditions import RANGES, Condition
 from semfeat_os.search.typed import DATE_TYPES, NUMBER_TYPES, date_clause, number_clause
@@ -145,5 +146,5 @@ def _shows(stored: StoredIndex, name: str) -> Json:
     lexicon = stored.bank.lexicon
     position = find_concept(lexicon, name)
     parts = lexicon.broader[position] if lexicon.columns["kind"][position] == "phrase" else []
-    labels = [has_keyword(stored.settings, "labels", lexicon.names[at]) for at in parts or [position]]
+    labels = [has_label(stored.settings, lexicon, at) for at in parts or [position]]
     return labels[0] if len(labels) == 1 else {"bool": {"filter": labels}}

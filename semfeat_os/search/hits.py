@@ -23,10 +23,13 @@ class Hit:
     similarity: float = 0.0
     """What rescoring with the stored vector added."""
     labels: list[str] = field(default_factory=list)
+    """Those for display. Filters also know their broader words."""
     gist: list[str] = field(default_factory=list)
     fields: Json = field(default_factory=dict)
     """The record's own fields."""
     thumbnail: str | None = None
+    places: dict[str, list[int]] = field(default_factory=dict)
+    """Where labels are: left, top, right and bottom, in percent. One without a place is of the whole picture."""
 
 
 @dataclass(frozen=True)
@@ -70,10 +73,11 @@ def explain(hit: Json, plan: Plan, rescored: bool) -> Hit:
         _largest_first(concepts),
         _largest_first(words),
         round(rest, 4),
-        semfeat.get("labels", []),
+        semfeat.get("labels", [])[: semfeat.get("shown")],
         semfeat.get("gist_labels", []),
         fields,
         semfeat.get("thumbnail"),
+        {name: box for name, box in semfeat.get("places", {}).items() if name in semfeat["labels"]},
     )
 
 

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from semfeat_os.arrays import Floats, top
-from semfeat_os.concepts.bank import Bank
 from semfeat_os.concepts.lexicon import Lexicon, prompt
 from semfeat_os.errors import NotFoundError
 from semfeat_os.knowledge.store import shipped_wordnet
@@ -18,7 +17,15 @@ from semfeat_os.search.boosts import gist_boosts, label_bonus
 from semfeat_os.search.builder import Plan
 from semfeat_os.search.filters import filter_clauses, find_concept
 from semfeat_os.search.fusion import Words, is_code
-from semfeat_os.search.probes import Probe, example_probe, feedback_probes, name_probe, named_probe, sentence_probe
+from semfeat_os.search.probes import (
+    Probe,
+    example_probe,
+    feedback_probes,
+    name_probe,
+    named_probe,
+    sentence_probe,
+    with_regions,
+)
 from semfeat_os.search.query import Query
 from semfeat_os.search.topics import topic_boosts, topic_probes
 from semfeat_os.store.index import StoredIndex
@@ -52,9 +59,9 @@ def plan_query(stored: StoredIndex, query: Query, encoder: Callable[[], "Encoder
     # Weights are relative, and scaled to length one so that the cut-off means the same for any of them.
     length = math.hypot(*query.concepts.values())
     asked = {name: weight / length for name, weight in query.concepts.items()}
-    probes = [named_probe(bank, find_concept(lexicon, name)).times(weight) for name, weight in asked.items()]
+    probes = [_concept_probe(stored, find_concept(lexicon, name)).times(weight) for name, weight in asked.items()]
     if text:
-        probes.append(_text_probe(bank, text, encoder) if named is None else named_probe(bank, named))
+        probes.append(_text_probe(stored, text, encoder) if named is None else _concept_probe(stored, named))
         asked[text] = asked.get(text, 0) + 1
     probes += _example_probes(stored, query, encoder)
     probes += topic_probes(stored, query.topic) if query.topic else []
@@ -89,10 +96,19 @@ def _named(lexicon: Lexicon, text: str) -> int | None:
     return lexicon.find(_ARTICLE.sub("", text)) if found is None else found
 
 
-def _text_probe(bank: Bank, text: str, encoder: Callable[[], "Encoder"]) -> Probe:
-    short = len(text.split()) <= _NAME_WORDS
-    (embedding,) = encoder().encode_texts([prompt(text.rstrip(" .")) if short else text])
-    return (name_probe if short else sentence_probe)(bank, embedding)
+def _concept_probe(stored: StoredIndex, position: int) -> Probe:
+    return named_probe(stored.bank, position, _has_regions(stored))
+
+
+def _text_probe(stored: StoredIndex, text: str, encoder: Callable[[], "Encoder"]) -> Probe:
+    if len(text.split()) > _NAME_WORDS:
+        return sentence_probe(stored.bank, encoder().encode_texts([text])[0])
+    probe = name_probe(stored.bank, encoder().encode_texts([prompt(text.rstrip(" ."))])[0])
+    return with_regions(stored.bank, probe, None) if _has_regions(stored) else probe
+
+
+def _has_regions(stored: StoredIndex) -> bool:
+    return stored.settings.has_regions and bool(stored.field("semfeat.regions"))
 
 
 def _example_probes(stored: StoredIndex, query: Query, encoder: Callable[[], "Encoder"]) -> list[Probe]:
@@ -128,4 +144,4 @@ def neighbours(stored: StoredIndex, embedding: Floats, others_than: Sequence[str
 def _embedding(encoder: "Encoder", picture: bytes | str | Path) -> Floats:
     from semfeat_os.pictures.decode import open_example
 
-    return encoder.encode_image(open_example(picture, encoder.framing.side)[1])
+    return encoder.encode_image(open_example(picture, encoder.framing.side)[1]).whole

@@ -5,13 +5,15 @@ Every score is in one unit: the deviation of a text's match with unrelated photo
 
 import base64
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from semfeat_os.arrays import Floats, quantize_rows, top, unit
 from semfeat_os.concepts.bank import Bank
+from semfeat_os.concepts.keywords import keywords_of
 from semfeat_os.concepts.semfeat import LEARNED_LABEL
 from semfeat_os.records import Json
 
@@ -32,6 +34,14 @@ _EXAMPLE_SPARSE = 5.0
 _FEEDBACK = 0.55
 _COPY_COSINE = 0.6
 _COPY_SLOPE = 200.0
+
+_REGION_SPARSE = 7.0
+"""More finds small things sooner, and lets them outrank the pictures that are about the word."""
+_REGION_TERMS = 8
+_REGION_OWN = 2.0
+"""What the nearest keyword counts, beside all its neighbours."""
+_KNEE, _LEAK = 2.0, 0.1
+"""Below two deviations the whole picture says little of what is in a corner of it, so regions decide there."""
 
 _TYPICAL = 0.4
 """About two in three of a group's photos score this. There is an answer if some record does."""
@@ -58,11 +68,21 @@ class Probe:
     bias: float = 0.0
     rival: bool = False
     """Among rivals only a record's best counts. Other probes add up."""
+    regions: Mapping[str, float] = field(default_factory=dict)
+    """As `terms`, for the record's region weights."""
+    knee: float = 0.0
+    leak: float = 1.0
+    """What the rescored part falls short of `knee` counts only `leak` times."""
 
     def times(self, factor: float) -> "Probe":
-        terms = {name: weight * factor for name, weight in self.terms.items()}
         return replace(
-            self, terms=terms, direction=self.direction * factor, hub=self.hub * factor, bias=self.bias * factor
+            self,
+            terms=_scaled(self.terms, factor),
+            regions=_scaled(self.regions, factor),
+            direction=self.direction * factor,
+            hub=self.hub * factor,
+            bias=self.bias * factor,
+            knee=self.knee * factor,
         )
 
     def parameters(self, bank: Bank) -> Json:
@@ -76,6 +96,8 @@ class Probe:
             "hub": float(self.hub),
             "bias": float(self.bias),
             "rival": self.rival,
+            "knee": float(self.knee),
+            "leak": float(self.leak),
         }
 
 
@@ -102,6 +124,25 @@ def concept_probe(bank: Bank, position: int) -> Probe:
     """For a concept that is known by its name. From the bank alone: no model is needed."""
     embedding = bank.centred_texts(np.array([position]))[0] + bank.frame.text_mean
     return name_probe(bank, embedding)
+
+
+def with_regions(bank: Bank, probe: Probe, position: int | None) -> Probe:
+    """A name's probe that also asks for the keywords nearest to it. `position` is its concept, if it is one."""
+    keywords = keywords_of(bank.lexicon)
+    if position is not None and bank.learned[position]:
+        return replace(probe, regions={bank.lexicon.names[position]: _OWN})
+    among = np.array([at for at in keywords.sections if not bank.learned[at]], np.intp)
+    if not len(among):
+        return probe
+    direction = unit(probe.direction @ bank.frame.whitening) if position is None else bank.directions[position]
+    near = pursue(bank, direction, _REGION_TERMS, among)
+    rows = bank.directions[[bank.lexicon.positions[name] for name in near]]
+    if not near:
+        return probe
+    regions = _scaled(near, 1 / float(np.linalg.norm(np.array(list(near.values())) @ rows)))
+    regions[next(iter(near))] += _REGION_OWN
+    fit = float(rows[0] @ direction)
+    return replace(probe, regions=_scaled(regions, _REGION_SPARSE * fit / (1 + _REGION_OWN)), knee=_KNEE, leak=_LEAK)
 
 
 def example_probe(bank: Bank, embedding: Floats, count: int = _EXAMPLE_TERMS) -> Probe:
@@ -131,9 +172,10 @@ def _scaled(terms: Mapping[str, float], factor: float) -> dict[str, float]:
 
 
 @lru_cache(2048)
-def named_probe(bank: Bank, position: int) -> Probe:
+def named_probe(bank: Bank, position: int, regions: bool) -> Probe:
     """For a concept of either kind."""
-    return learned_probe(bank, position) if bank.learned[position] else concept_probe(bank, position)
+    probe = learned_probe(bank, position) if bank.learned[position] else concept_probe(bank, position)
+    return with_regions(bank, probe, position) if regions else probe
 
 
 def learned_probe(bank: Bank, position: int) -> Probe:
@@ -154,15 +196,16 @@ def learned_probe(bank: Bank, position: int) -> Probe:
     return Probe(terms | {names[position]: _OWN}, weights * gain, cosine=True, bias=bias)
 
 
-def pursue(bank: Bank, direction: Floats, count: int) -> dict[str, float]:
+def pursue(bank: Bank, direction: Floats, count: int, among: NDArray[np.intp] | None = None) -> dict[str, float]:
     """Up to `count` concepts with weights of length one, for a (d,) direction among the concept models.
 
     The plain top of "a dog with a ball" is thirty kinds of dog. Here, as in matching pursuit, each pick takes part
     of what it explains away from the rest, so that the ball gets its turn.
     """
-    scores = bank.directions @ unit(direction)
+    scores = (bank.directions if among is None else bank.directions[among]) @ unit(direction)
     pool = top(scores, _POOL)
-    models, left = bank.directions[pool], scores[pool]
+    left, pool = scores[pool], pool if among is None else among[pool]
+    models = bank.directions[pool]
     weights = np.zeros(len(pool), np.float32)
     for _ in range(count // _AT_A_TIME):
         picks = top(np.where(weights > 0, 0, left), _AT_A_TIME)

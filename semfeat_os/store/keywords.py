@@ -38,13 +38,20 @@ class Status:
     """Computed with an earlier bank or gist. `concepts apply` brings them up to date."""
     missing: int
     """Without concepts."""
+    without_regions: int = 0
+    """With concepts of the whole picture only, or with regions that an earlier release found. The `ingest` or
+    `enrich` that wrote them reads their pictures again. Zero for a model that has no regions."""
 
 
 def read_status(stored: StoredIndex) -> Status:
     settings = stored.settings
     counts = {"any": {"filter": has_concepts(settings)}, "current": {"filter": is_current(settings)}}
+    regions = Stamp.from_fields("", {}, settings).regions
+    counts["regions"] = {"filter": has_keyword(settings, "stamp", f"regions:{regions}")}
     answer = stored.cluster.search(stored.name, {"size": 0, "track_total_hits": True, "aggs": counts})
     records = answer["hits"]["total"]["value"]
-    computed, current = (answer["aggregations"][name]["doc_count"] for name in counts)
+    computed, current, with_regions = (answer["aggregations"][name]["doc_count"] for name in counts)
     about = stored.cluster.url, stored.name, settings.model, settings.bank, len(stored.bank)
-    return Status(*about, records, current, computed - current, records - computed)
+    return Status(
+        *about, records, current, computed - current, records - computed, computed - with_regions if regions else 0
+    )

@@ -44,6 +44,12 @@ def semfeat_mapping(mark: Mark, keywords: bool) -> Json:
     return _merged(mapping, template("keywords.mapping.json")) if keywords else mapping
 
 
+def regions_mapping() -> Json:
+    """What an index of format 1 may lack."""
+    regions = field_mapping(template("semfeat.mapping.json"), "semfeat.regions")
+    return {"properties": {"semfeat": {"properties": {"regions": regions}}}}
+
+
 def remarked(mapping: Json, mark: Mark) -> Json:
     """The put-mapping call that changes nothing of `mapping` but its mark."""
     semfeat = mapping["properties"]["semfeat"]

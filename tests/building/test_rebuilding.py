@@ -22,7 +22,7 @@ def test_a_rebuilt_bank_knows_its_names(tmp_path, monkeypatch, sample, models):
     assert rebuilding.rebuild("fast", sample) == tmp_path / "fast.bank"
     bank = Bank.from_file(tmp_path / "fast.bank")
     photos = np.stack(
-        [models.named("fast").encode_image(open_example(sample / f"{name}.jpg", 224)[1]) for name in names[:4]]
+        [models.named("fast").encode_image(open_example(sample / f"{name}.jpg", 224)[1]).whole for name in names[:4]]
     )
     assert bank.scores(photos).argmax(axis=1).tolist() == [0, 1, 2, 3]
     background = Background.from_bytes((tmp_path / "fast.background").read_bytes())

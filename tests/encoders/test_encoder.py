@@ -22,6 +22,10 @@ def pixels(encoder, sample):
     return [encoder.framing.pixels(decode(path.read_bytes(), 224)) for path in sorted(sample.glob("*.jpg"))]
 
 
+def wholes(encoder, inputs):
+    return np.stack([each.whole for each in encoder.encode_pixels(inputs)])
+
+
 def original(encoder, sample):
     """open_clip in fp32, with its own preprocessing of the full-size pictures."""
     import open_clip
@@ -59,7 +63,7 @@ def test_fast_agrees_with_open_clip(models, sample, fast_original):
     import open_clip
 
     encoder, (model, expected) = models.named("fast"), fast_original
-    assert (encoder.encode_pixels(pixels(encoder, sample)) * expected).sum(axis=1).mean() >= 0.99
+    assert (wholes(encoder, pixels(encoder, sample)) * expected).sum(axis=1).mean() >= 0.99
     assert text_cosines(encoder, model, open_clip.tokenize(TEXTS)).min() >= 0.998
 
 
@@ -69,7 +73,7 @@ def test_best_agrees_with_open_clip(models, sample):
 
     encoder = models.named("best")
     model, expected = original(encoder, sample)
-    assert (encoder.encode_pixels(pixels(encoder, sample)) * expected).sum(axis=1).mean() >= 0.99
+    assert (wholes(encoder, pixels(encoder, sample)) * expected).sum(axis=1).mean() >= 0.99
     tokenizer = tokenizers.Tokenizer.from_file(str(encoder.checkpoint.folder / "tokenizer.json")).compile()
     ids = [[*list(tokenizer.encode(canonicalize_text(text)).ids)[:-1][:63], 1] for text in TEXTS]
     assert text_cosines(encoder, model, [row + [0] * (64 - len(row)) for row in ids]).min() >= 0.998
@@ -78,9 +82,9 @@ def test_best_agrees_with_open_clip(models, sample):
 def test_an_embedding_does_not_depend_on_its_batch(models, sample):
     encoder = models.named("fast")
     inputs = pixels(encoder, sample)
-    together = encoder.encode_pixels(inputs)
-    assert np.allclose(encoder.encode_pixels(inputs[::-1][:3]), together[::-1][:3], atol=1e-5)
-    assert encoder.encode_image(open_example(sorted(sample.glob("*.jpg"))[0], 224)[1]) @ together[0] > 0.995
+    together = wholes(encoder, inputs)
+    assert np.allclose(wholes(encoder, inputs[::-1][:3]), together[::-1][:3], atol=1e-5)
+    assert encoder.encode_image(open_example(sorted(sample.glob("*.jpg"))[0], 224)[1]).whole @ together[0] > 0.995
     assert (encoder.encode_texts(TEXTS)[0] @ encoder.encode_texts(TEXTS[:1])[0]) > 0.9995
 
 
@@ -93,7 +97,7 @@ from semfeat_os.encoders.engine import weight_limit
 from semfeat_os.pictures.decode import open_example
 encoder = Encoder.from_name("fast", "cpu")
 images = [open_example(path, 224)[1] for path in sorted(pathlib.Path(sys.argv[1]).glob("*.jpg"))]
-rows = [encoder.encode_image(image).tolist() for image in images]
+rows = [encoder.encode_image(image).whole.tolist() for image in images]
 print(json.dumps([weight_limit(), rows]))
 """
     environment = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
@@ -131,7 +135,7 @@ def test_any_model_folder_is_converted_gets_a_bank_and_is_searched(
     photos.ingest(sample, IngestOptions(IndexChoices(model=str(own_folder))))
 
     encoder = photos.encoder()
-    assert (encoder.encode_pixels(pixels(encoder, sample)) * fast_original[1]).sum(axis=1).mean() >= 0.99
+    assert (wholes(encoder, pixels(encoder, sample)) * fast_original[1]).sum(axis=1).mean() >= 0.99
     assert text_cosines(encoder, fast_original[0], open_clip.tokenize(TEXTS)).min() >= 0.99
     assert photos.status().concepts == len(small)
     assert photos.search("cats")[0].id.endswith("cat.jpg")

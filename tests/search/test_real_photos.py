@@ -46,7 +46,7 @@ def test_words_steer_an_example(flickr, flickr_captions):
 
 def every_term(semfeat):
     for field, value in semfeat.items():
-        if field not in ("vector", "thumbnail", "stamp"):
+        if field not in ("vector", "thumbnail", "stamp", "given", "shown"):
             yield from value.split() if isinstance(value, str) else value
 
 
@@ -55,17 +55,22 @@ def every_term(semfeat):
 def test_no_term_field_insults_a_person(models, shared_data, flickr_captions, model):
     people = [id_ for id_, caption in flickr_captions.items() if PEOPLE.search(caption)][:150]
     encoder, bank = models.named(model), shipped_bank(model)
-    seen = [
-        Seen(encoder.encode_image(open_example(shared_data / "sentences" / "images" / f"{id_}.jpg", 224)[1]))
-        for id_ in people
-    ]
+    annotator = Annotator(bank, IndexSettings(model, model, bank.identity))
+    images = (open_example(shared_data / "sentences" / "images" / f"{id_}.jpg", 224)[1] for id_ in people)
+    embedded = encoder.encode_pixels([encoder.framing.pixels(image) for image in images])
 
-    semfeats = Annotator(bank, IndexSettings(model, model, bank.identity)).annotate(seen)
+    semfeats = annotator.annotate([Seen(x.whole, regions=annotator.spotter.spot(x.whole, x.patches)) for x in embedded])
 
+    assert all(semfeat["regions"] for semfeat in semfeats)
     terms, knowledge = {term for semfeat in semfeats for term in every_term(semfeat)}, KnowledgeBase.open()
     assert len(people) == 150 and {"man", "child", "person"} <= terms
     assert {word for term in terms for word in re.findall(r"\w+", term)} & set(NEVER.split()) == set()
-    names = {name for semfeat in semfeats for field in ("visual", "labels", "gist") for name in semfeat.get(field, ())}
+    names = {
+        name
+        for semfeat in semfeats
+        for field in ("visual", "regions", "labels", "gist")
+        for name in semfeat.get(field, ())
+    }
     assert [name for name in names if not is_clean_name(name) or is_primate_name(name)] == []
     concepts = [bank.lexicon[bank.lexicon.positions[name]] for name in names if name in bank.lexicon.positions]
     assert [

@@ -48,6 +48,7 @@ def test_rescoring_adds_what_the_probes_say(captioned, query):
             (p.rival, p.direction @ centred / (np.linalg.norm(centred) if p.cosine else 1) - p.hub * hubness + p.bias)
             for p in probes
         ]
+        parts = [(rival, max(x, p.knee + p.leak * (x - p.knee))) for p, (rival, x) in zip(probes, parts, strict=True)]
         return max(0, sum(x for rival, x in parts if not rival) + max([0, *(x for rival, x in parts if rival)]))
 
     extractor, hits = Extractor(stored.bank), captioned.search(query)

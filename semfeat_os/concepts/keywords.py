@@ -1,0 +1,45 @@
+"""The concepts of a bank that serve as keywords: those of `wordlists/labels.txt`, and the user's own."""
+
+from functools import cache, lru_cache
+
+from semfeat_os.concepts.lexicon import Lexicon
+from semfeat_os.knowledge.wordlists import Entry, read_sections
+
+
+class Keywords:
+    """By their positions in a lexicon. A listed name that the user has taken over means the user's concept."""
+
+    def __init__(self, lexicon: Lexicon) -> None:
+        lists, self._lexicon = _lists(), lexicon
+        listed = ((name, section) for section, names in lists.items() if section != "same" for name in names)
+        self.sections = {at: section for name, section in listed if (at := lexicon.find(name)) is not None}
+        """Each keyword's section of the list, such as "things" or "broad", or else "own"."""
+        own = (at for at, kind in enumerate(lexicon.columns["kind"]) if kind == "own")
+        self.sections |= {at: "own" for at in own if at not in self.sections}
+        pairs = ((entry.name, entry.broader[0]) for entry in map(Entry.parse, lists["same"]))
+        self.same = {
+            variant: keyword
+            for name, other in pairs
+            if (variant := lexicon.positions.get(name)) is not None
+            and variant not in self.sections
+            and (keyword := lexicon.find(other)) is not None
+        }
+        """The keyword for each other name of the same thing."""
+
+    def of(self, position: int) -> int:
+        return self.same.get(position, position)
+
+    def is_kind(self, position: int, name: str) -> bool:
+        """Whether a concept is the named one, or a kind of it."""
+        above = self._lexicon.find(name)
+        return above == position or above in self._lexicon.broader[position]
+
+
+@lru_cache(4)
+def keywords_of(lexicon: Lexicon) -> Keywords:
+    return Keywords(lexicon)
+
+
+@cache
+def _lists() -> dict[str, list[str]]:
+    return read_sections("wordlists/labels")

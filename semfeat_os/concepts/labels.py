@@ -1,0 +1,133 @@
+"""A picture's labels: what its regions and the whole of it surely show, under one name for each thing."""
+
+import math
+from dataclasses import replace
+
+from semfeat_os.concepts.bank import Bank
+from semfeat_os.concepts.keywords import keywords_of
+from semfeat_os.concepts.regions import BARS, Place, Regions
+from semfeat_os.concepts.semfeat import WEIGHT_SCALE, Semfeat
+
+MOST_SHOWN = 20
+
+_SURE_VOTE = 0.3
+"""The vote that a built-in concept needs where regions have looked and not found it."""
+_PLAIN_ANIMAL, _ANIMAL_VOTE = 25, 0.15
+"""An animal needs this much more region weight, or this vote. Hair, skin and another animal's fur come near the bar."""
+_SHARPNESS = 20.0
+_LEAST_CONFIDENCE = 0.6
+_YOUTH, _OTHER_YOUTH = {"best": 0.028, "fast": 0.072}, 0.05
+"""The `Semfeat.youth` from which a picture may have a child's labels. Adults get them often on their own scores."""
+_CHILD_WEIGHT, _CHILD_VOTE, _CHILD_SHARE = 36, 0.1, 0.5
+"""A region weight above the first lowers that bar by the third's share, as for a child among adults, and one below
+raises it. Half that weight, or the vote, is needed at all: a puppy is young too."""
+_SAME_PLACE, _ALIKE = 0.35, 0.22
+"""Two labels name one thing from this overlap of their places, and this cosine of their models."""
+
+
+class Labeller:
+    """Safe to share between threads."""
+
+    def __init__(self, bank: Bank, model: str) -> None:
+        self._bank = bank
+        self._lexicon = bank.lexicon
+        self._keywords = keywords_of(bank.lexicon)
+        self._youth = _YOUTH.get(model, _OTHER_YOUTH)
+        child = bank.lexicon.find("child")
+        self._child = None if child is None or bank.learned[child] else child
+        people = (at for at, above in enumerate(bank.lexicon.broader) if self._child in (at, *above))
+        self._children = frozenset(at for at in people if not bank.learned[at])
+        floor, bar = BARS.get(model, (0, 0))
+        self._least_weight = (bar - floor) * WEIGHT_SCALE
+
+    def shows_person(self, regions: Regions | None) -> bool:
+        found = map(self._lexicon.find, regions.places if regions else ())
+        return any(at is not None and self._keywords.is_kind(at, "person") for at in found)
+
+    def labelled(self, semfeat: Semfeat, regions: Regions | None) -> Semfeat:
+        """The whole picture's vector with its regions, if they were looked at, and with the labels of both."""
+        lexicon, keywords = self._lexicon, self._keywords
+        terms, places = self._in_bank(regions or Regions(), semfeat.hides_primates)
+        sure = {at: self._confidence(terms.get(at, 0)) for at in places if not self._bank.learned[at]}
+        sure = {at: own for at, own in sure.items() if not self._doubtful_animal(at, terms[at], semfeat.votes)}
+        sure = {at: 1 - (1 - own) * (1 - semfeat.votes.get(lexicon.names[at], 0)) for at, own in sure.items()}
+        for name, vote in semfeat.labels.items():
+            at = keywords.of(lexicon.positions[name])
+            if regions is None or lexicon.columns["kind"][at] == "own" or self._borne_out(at, vote, terms):
+                sure[at] = max(vote, sure.get(at, 0))
+        votes = semfeat.votes
+        if self._child is not None and self._shows_child(semfeat, terms, regions is not None):
+            sure.setdefault(self._child, _LEAST_CONFIDENCE)
+        else:
+            grown = {up: sure[at] for at in self._children & sure.keys() for up in lexicon.broader[at]}
+            sure = {at: confidence for at, confidence in (grown | sure).items() if at not in self._children}
+            votes = {name: vote for name, vote in votes.items() if lexicon.positions[name] not in self._children}
+        sure = dict(sorted(sure.items(), key=lambda each: (-each[1], each[0])))
+        shown = self._shown(sure, places)
+        labels = {at: sure[at] for at in shown} | sure
+        for at, confidence in sure.items():
+            above = (each for each in lexicon.broader[at] if not self._bank.learned[each])
+            labels |= {each: max(confidence, labels.get(each, 0)) for each in map(keywords.of, above)}
+        names = lexicon.names
+        named = {names[at]: round(confidence, 3) for at, confidence in labels.items()}
+        return replace(
+            semfeat,
+            labels=named,
+            votes=named | {name: vote for name, vote in votes.items() if name not in named},
+            shown=len(shown),
+            regions={names[at]: weight for at, weight in terms.items()},
+            places={names[at]: box for at, box in places.items()},
+        )
+
+    def _in_bank(self, regions: Regions, hides_primates: bool) -> tuple[dict[int, int], dict[int, Place]]:
+        """Regions outlive the bank that they were found with: a concept may have gone, or have a new name."""
+        lexicon = self._lexicon
+        found = ((name, lexicon.find(name)) for name in sorted(regions.terms, key=lambda x: (-regions.terms[x], x)))
+        known = {
+            name: at for name, at in found if at is not None and not (hides_primates and lexicon.columns["primate"][at])
+        }
+        terms = {at: regions.terms[name] for name, at in known.items()}
+        return terms, {at: regions.places[name] for name, at in known.items() if name in regions.places}
+
+    def _doubtful_animal(self, at: int, weight: int, votes: dict[str, float]) -> bool:
+        lexicon = self._lexicon
+        if weight >= self._least_weight + _PLAIN_ANIMAL or not self._keywords.is_kind(at, "animal"):
+            return False
+        kin = (at, *(above for above in lexicon.broader[at] if self._keywords.sections.get(above) != "broad"))
+        return max(votes.get(lexicon.names[each], 0) for each in kin) < _ANIMAL_VOTE
+
+    def _shows_child(self, semfeat: Semfeat, terms: dict[int, int], looked: bool) -> bool:
+        weight = max((terms[at] for at in self._children & terms.keys()), default=0)
+        vote = semfeat.votes.get(self._lexicon.names[self._child or 0], 0)
+        lead = _CHILD_SHARE * (max(weight, _CHILD_WEIGHT / 2) - _CHILD_WEIGHT) / WEIGHT_SCALE if looked else 0
+        return (weight >= _CHILD_WEIGHT / 2 or vote >= _CHILD_VOTE) and semfeat.youth + lead >= self._youth
+
+    def _confidence(self, weight: int) -> float:
+        excess = (weight - self._least_weight) / WEIGHT_SCALE
+        return 1 - (1 - _LEAST_CONFIDENCE) * math.exp(-_SHARPNESS * max(excess, 0))
+
+    def _borne_out(self, at: int, vote: float, terms: dict[int, int]) -> bool:
+        """A whole picture can look like a thing that no part of it looks like."""
+        return vote >= _SURE_VOTE and (at in terms or self._keywords.sections.get(at) not in ("things", "people"))
+
+    def _shown(self, sure: dict[int, float], places: dict[int, Place]) -> list[int]:
+        sections, broader = self._keywords.sections, self._lexicon.broader
+        listed = [at for at in sure if at in sections]
+        implied = {above for at in listed for above in broader[at] if sections.get(above) not in ("own", "background")}
+        shown: list[int] = []
+        for at in sorted((at for at in listed if at not in implied), key=lambda at: sections[at] == "broad"):
+            if sections[at] == "own" or not any(self._same_thing(at, other, places) for other in shown):
+                shown.append(at)
+        return shown[:MOST_SHOWN]
+
+    def _same_thing(self, one: int, other: int, places: dict[int, Place]) -> bool:
+        if len({self._keywords.sections[at] in ("things", "broad") for at in (one, other)}) > 1:
+            return False
+        apart = one in places and other in places and overlap(places[one], places[other]) < _SAME_PLACE
+        return not apart and self._bank.directions[one] @ self._bank.directions[other] >= _ALIKE
+
+
+def overlap(one: Place, other: Place) -> float:
+    """The share of the smaller place that lies in the other."""
+    width, height = (max(0, min(one[end], other[end]) - max(one[end - 2], other[end - 2])) for end in (2, 3))
+    return width * height / max(1, min((box[2] - box[0]) * (box[3] - box[1]) for box in (one, other)))
