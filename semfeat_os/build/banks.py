@@ -71,7 +71,7 @@ def rebuild_shipped(encoder: Encoder, background: Iterable[Image.Image], progres
     """Rewrites a preset's bank and statistics from the word lists, WordNet and a thousand or so diverse photos."""
     from semfeat_os.build.vocabulary import build_vocabulary
 
-    name, wholes, patches = encoder.checkpoint.name, [], np.float32(0)
+    name, wholes, patches = encoder.checkpoint.name, [], np.zeros(1)
     for embedded in map(encoder.encode_image, background):
         wholes.append(embedded.whole)
         patches = patches + unit(np.asarray(embedded.patches))

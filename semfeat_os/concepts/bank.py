@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import orjson
@@ -97,7 +98,7 @@ class Bank:
     def plus(self, other: "Bank") -> "Bank":
         """This bank followed by another on the same frame. No concept's score changes."""
         columns = {name: column + other.lexicon.columns[name] for name, column in self.lexicon.columns.items()}
-        arrays = {name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in _ARRAYS}
+        arrays: dict[str, Any] = {name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in _ARRAYS}
         return replace(self, lexicon=Lexicon(columns, self.lexicon.removed), **arrays)
 
     def without(self, names: Collection[str]) -> "Bank":
@@ -165,8 +166,8 @@ class Bank:
             frame = Frame(**{field.name: arrays[field.name] for field in fields(Frame)})
             columns = {field.name: header["concepts"][field.name] for field in fields(Concept)}
             lexicon = Lexicon(columns, header.get("removed", ()))
-            bank = cls(header["model"], frame, lexicon, *(arrays[name] for name in _ARRAYS))
-            bank = replace(bank, edition=int(header.get("edition", 1)))
+            rows: dict[str, Any] = {name: arrays[name] for name in _ARRAYS}
+            bank = cls(header["model"], frame, lexicon, **rows, edition=int(header.get("edition", 1)))
             bank._check()
         except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
             raise FormatError(f"{origin} is damaged: its parts do not fit together. Export it again.") from error

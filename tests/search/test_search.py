@@ -90,7 +90,8 @@ def test_filters(captioned, filters, expected):
 def test_facets_count_the_results_and_not_the_weak_tail(captioned):
     results = captioned.search(Query("cat", facets=["labels", "desk", "year"]))
     assert [hit.id for hit in results] == ["cat"]
-    assert results.facets == {"labels": dict.fromkeys(results[0].labels, 1), "desk": {"home": 1}, "year": {"2022": 1}}
+    labels = dict.fromkeys([*results[0].labels, "animal"], 1)
+    assert results.facets == {"labels": labels, "desk": {"home": 1}, "year": {"2022": 1}}
     assert captioned.search(Query(facets=["desk"])).facets == {"desk": {"nature": 3, "home": 1, "sport": 1}}
 
 

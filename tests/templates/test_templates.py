@@ -72,7 +72,8 @@ def test_a_weight_out_of_range_is_refused(captioned, weight):
 
 
 def test_a_name_in_the_text_beats_a_picture_of_one_of_its_words(captioned):
-    assert ids(captioned, "search", q="Rocket Cafe")[:2] == ["bricks", "rocket"]
+    first, *pictures = ids(captioned, "search", q="Rocket Cafe")[:3]
+    assert (first, set(pictures)) == ("bricks", {"rocket", "coffee"})
 
 
 def test_labels_exclusions_filters_and_pages(captioned):

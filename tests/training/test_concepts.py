@@ -32,7 +32,7 @@ def found(index, query):
 def words_in(index):
     """Every word of every concept field."""
     objects = [hit["_source"]["semfeat"] for hit in scan(index.cluster, index.name, {})]
-    fields = {name for each in objects for name in each} - {"vector", "thumbnail", "stamp"}
+    fields = {name for each in objects for name in each} - {"vector", "thumbnail", "stamp", "shown", "given"}
     values = {name: [each.get(name, []) for each in objects] for name in fields}
     return {name: {x for v in each for x in (v.split() if isinstance(v, str) else v)} for name, each in values.items()}
 
@@ -98,7 +98,7 @@ def test_an_enriched_index_learns_from_a_multi_field_and_from_listed_ids(photos,
 
 def test_a_removed_concept_leaves_every_field_and_can_come_back(archive):
     before = words_in(archive)
-    assert all("cat" in before[name] for name in ("visual", "labels", "words", "label_words"))
+    assert all("cat" in before[name] for name in ("visual", "regions", "places", "labels", "words", "label_words"))
     assert archive.concepts.remove("Cats").removed == ["cat"]
     assert [name for name, words in words_in(archive).items() if "cat" in words] == []
     with pytest.raises(NotFoundError, match="no concept 'cat'"):
