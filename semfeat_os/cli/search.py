@@ -126,13 +126,17 @@ def _batch(target: Target, queries: Path, base: Query) -> None:
 
 
 def _print_json(results: "Results", query: Query) -> None:
+    if results.reading:
+        note(safe(results.reading))
     hits = [{name: value for name, value in asdict(hit).items() if name != "thumbnail"} for hit in results]
     show_json({"hits": hits, "facets": results.facets} if query.facets else hits)
 
 
 def _print_results(results: "Results", query: Query) -> None:
+    if results.reading:
+        note(safe(results.reading))
     if not results.hits:
-        cut = query.ranks and query.cutoff and query.rescore and query.weights[0] and not query.offset
+        cut = not results.reading and query.ranks and query.cutoff and query.rescore and query.weights[0] and not query.offset
         note("Nothing found." + (" Add --all to see the closest guesses." if cut else ""))
     for rank, hit in enumerate(results, query.offset + 1):
         show(safe(f"{rank:>3}. {hit.score:6.2f}  {hit.id}"))

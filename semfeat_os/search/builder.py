@@ -38,6 +38,9 @@ class Plan:
     text: Sequence[Json] = ()
     required: Sequence[Json] = ()
     refused: Sequence[Json] = ()
+    blocked: bool = False
+    """Whether the safety rules keep the query to the records' own text."""
+    reading: str = ""
 
     @cached_property
     def shared(self) -> Boosts:
@@ -64,6 +67,7 @@ class Plan:
 
     def query(self, everything: bool = False) -> Json:
         """With `everything`, records that pass the filters and share no term match too, at a score of zero."""
+        everything = everything and not self.blocked
         should = [*self.concept_clauses(), *self.text, *[{"match_all": {"boost": 0}}] * everything]
         parts = {"should": should or [{"match_none": {}}], "filter": self.required, "must_not": self.refused}
         return {

@@ -40,6 +40,8 @@ class Results:
     more: bool
     """Whether a further page may have hits."""
     facets: dict[str, dict[str, int]] = field(default_factory=dict)
+    reading: str = ""
+    """How the query was read, where that is not as it was typed."""
 
     def __iter__(self) -> Iterator[Hit]:
         return iter(self.hits)

@@ -17,6 +17,7 @@ from semfeat_os.search.boosts import gist_boosts, label_bonus
 from semfeat_os.search.builder import Plan
 from semfeat_os.search.filters import filter_clauses, find_concept
 from semfeat_os.search.fusion import Words, is_code
+from semfeat_os.search.guard import means_blocked, screened
 from semfeat_os.search.probes import (
     Probe,
     example_probe,
@@ -55,13 +56,23 @@ def plan_query(stored: StoredIndex, query: Query, encoder: Callable[[], "Encoder
     matches = words.clauses(text_weight, bool(text) and _may_be_name(lexicon, text, named))
     if not picture_weight:
         return Plan(bank, text=matches, required=required, refused=refused)
+    typed, allowed = text, screened(lexicon, text)
+    text = allowed or ""
+    blocked = [name for name in query.concepts if screened(lexicon, name) != name]
+    named = _named(lexicon, text) if text else None
+    probe = _text_probe(stored, text, encoder) if text and named is None else None
+    if blocked or allowed is None or (text and named is None and probe is None):
+        own = Words.from_text(" ".join([typed, *blocked]).strip(), stored)
+        required += own.all_present() or [{"match_none": {}}]
+        said = "The safety rules keep this query from being guessed from pictures: only records' own text is searched."
+        return Plan(bank, text=own.clauses(1, False), required=required, refused=refused, blocked=True, reading=said)
 
     # Weights are relative, and scaled to length one so that the cut-off means the same for any of them.
     length = math.hypot(*query.concepts.values())
     asked = {name: weight / length for name, weight in query.concepts.items()}
     probes = [_concept_probe(stored, find_concept(lexicon, name)).times(weight) for name, weight in asked.items()]
     if text:
-        probes.append(_text_probe(stored, text, encoder) if named is None else _concept_probe(stored, named))
+        probes += [probe] if probe else [_concept_probe(stored, at) for at in [named] if at is not None]
         asked[text] = asked.get(text, 0) + 1
     probes += _example_probes(stored, query, encoder)
     probes += topic_probes(stored, query.topic) if query.topic else []
@@ -78,6 +89,7 @@ def plan_query(stored: StoredIndex, query: Query, encoder: Callable[[], "Encoder
         text=matches,
         required=required,
         refused=refused,
+        reading=f"Pictures were searched for {text!r}, by the safety rules." if text != typed else "",
     )
 
 
@@ -100,9 +112,13 @@ def _concept_probe(stored: StoredIndex, position: int) -> Probe:
     return named_probe(stored.bank, position, _has_regions(stored))
 
 
-def _text_probe(stored: StoredIndex, text: str, encoder: Callable[[], "Encoder"]) -> Probe:
+def _text_probe(stored: StoredIndex, text: str, encoder: Callable[[], "Encoder"]) -> Probe | None:
+    """None if the model reads it as something that is blocked."""
+    embeddings = encoder().encode_texts([text])
+    if means_blocked(stored.bank, encoder(), embeddings):
+        return None
     if len(text.split()) > _NAME_WORDS:
-        return sentence_probe(stored.bank, encoder().encode_texts([text])[0])
+        return sentence_probe(stored.bank, embeddings[0])
     probe = name_probe(stored.bank, encoder().encode_texts([prompt(text.rstrip(" ."))])[0])
     return with_regions(stored.bank, probe, None) if _has_regions(stored) else probe
 

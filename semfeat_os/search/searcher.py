@@ -48,6 +48,8 @@ class Search:
     @property
     def clause(self) -> Json:
         """The concept part alone, for the `should` of a query that the user already has."""
+        if self._plan.blocked:
+            return self._plan.query()
         if not (clauses := self._plan.concept_clauses()):
             raise UsageError("This query has no concept part. Give words, a concept or an example.")
         return {"bool": {"should": clauses}}
@@ -61,7 +63,8 @@ class Search:
             for hit in answer["hits"]
             if hit["_score"] >= floor
         ]
-        return Results(hits, len(hits) == query.k and query.offset + query.k < self._depth, self._facets(floor))
+        more = len(hits) == query.k and query.offset + query.k < self._depth
+        return Results(hits, more, self._facets(floor), self._plan.reading)
 
     def _floor(self, best: float) -> float:
         """The least score of a hit. The best hit decides whether there is an answer, and how good the rest must be."""
