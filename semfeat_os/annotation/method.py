@@ -12,7 +12,7 @@ _REVISIONS = {"text": 1, "preview": 1, "regions": 1, "bank": 1, "gist": 1}
 _MODULES = {
     "text": ["pictures.metadata"],
     "preview": ["pictures.thumbnails"],
-    "regions": ["concepts.regions"],
+    "regions": ["concepts.regions", "concepts.keywords"],
     "bank": ["concepts.semfeat", "concepts.labels", "concepts.words", "knowledge.wordlists"],
     "gist": [f"gist.{name}" for name in ("anchors", "seeds", "paths", "graph", "features", "pipeline", "topics")],
 }

@@ -13,9 +13,8 @@ from pathlib import Path
 import orjson
 
 from semfeat_os.build.vocabulary import read_nouns, word_concepts
-from semfeat_os.concepts.keywords import keywords_of
+from semfeat_os.concepts.keywords import MENTIONS, keywords_of
 from semfeat_os.concepts.lexicon import Concept, Lexicon, plain
-from semfeat_os.concepts.regions import MENTIONS
 from semfeat_os.concepts.shipped import shipped_bank
 from semfeat_os.knowledge.safety import is_clean_name
 from semfeat_os.knowledge.wordlists import Entry, read_sections, singular_forms

@@ -1,9 +1,18 @@
 """The concepts of a bank that serve as keywords: those of `wordlists/labels.txt`, and the user's own."""
 
+import math
 from functools import cache, lru_cache
+
+import orjson
 
 from semfeat_os.concepts.lexicon import Lexicon
 from semfeat_os.knowledge.wordlists import Entry, read_sections
+from semfeat_os.settings import PACKAGE_DATA
+
+MENTIONS = PACKAGE_DATA / "wordlists/mentions.json"
+"""How often 23,000 captions name each keyword."""
+
+_COMMON_MENTIONS = 60
 
 
 class Keywords:
@@ -29,6 +38,12 @@ class Keywords:
     def of(self, position: int) -> int:
         return self.same.get(position, position)
 
+    def commonness(self, position: int) -> float:
+        """From 0, for a keyword that captions never mention, to 1. The user's own are common."""
+        if self._lexicon.columns["kind"][position] == "own":
+            return 1.0
+        return min(1.0, math.log1p(_mentions().get(self._lexicon.names[position], 0)) / math.log1p(_COMMON_MENTIONS))
+
     def is_kind(self, position: int, name: str) -> bool:
         """Whether a concept is the named one, or a kind of it."""
         above = self._lexicon.find(name)
@@ -43,3 +58,8 @@ def keywords_of(lexicon: Lexicon) -> Keywords:
 @cache
 def _lists() -> dict[str, list[str]]:
     return read_sections("wordlists/labels")
+
+
+@cache
+def _mentions() -> dict[str, int]:
+    return orjson.loads(MENTIONS.read_bytes())

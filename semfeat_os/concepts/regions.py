@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from math import isqrt
 
 import numpy as np
-import orjson
 from numpy.typing import NDArray
 
 from semfeat_os.arrays import Floats, top, unit
@@ -12,19 +11,20 @@ from semfeat_os.concepts.bank import Bank
 from semfeat_os.concepts.keywords import keywords_of
 from semfeat_os.concepts.semfeat import WEIGHT_SCALE
 from semfeat_os.encoders.preprocessing import WHOLE, Window
-from semfeat_os.settings import PACKAGE_DATA
 
-TERMS = 112
-"""Region terms kept for a picture. More find fainter things, at about 8 bytes each."""
-BARS = {"best": (0.11, 0.28), "fast": (0.13, 0.325)}
+TERMS = 80
+"""Region terms kept for a picture. More find fainter things, at about 10 bytes each."""
+BARS = {"best": (0.13, 0.28), "fast": (0.13, 0.325)}
 """For each model with regions: the score that weighs nothing, and the evidence from which a keyword is a label. A
 higher second bar trades recall for precision."""
 
 _GRID = 7
 """Keywords are first scored on this many blocks a side, and only the best of them patch by patch."""
-_SHORTLIST = 160
-_PATCH_SHARE = 0.4
+_SHORTLIST = 144
+_TERM_PATCH, _LABEL_PATCH = 0.6, 0.4
 """A patch's own part in its score, beside its block's. More finds smaller things, and believes more noise."""
+_AREA = 0.3
+"""What the mean over all patches adds to a term, so that much of a thing outranks a little."""
 _KIN = 0.7
 """How far a keyword's model moves towards its other names and kinds, which a general word needs to match a part."""
 _KIN_ZIPF = 2.0
@@ -39,9 +39,8 @@ _SUPPORT = {
 _SCENE_SUPPORT = (0.7, 0.24)
 """How much the whole picture's score counts in a keyword's evidence, and the score at which it adds nothing. A setting,
 an activity or a style is of the whole picture, where a patch of blue is as much "sea" as "sky"."""
-_RARITY, _ANIMAL_RARITY, _COMMON_MENTIONS = 0.05, 0.16, 60
-"""What a keyword that captions never mention lacks in evidence, and the mentions from which it lacks nothing. Any fur
-or muzzle fits some rare animal."""
+_RARITY, _ANIMAL_RARITY = 0.05, 0.16
+"""What a keyword that captions never mention lacks in evidence. Any fur or muzzle fits some rare animal."""
 _RIVAL_ANIMAL, _PLAIN_ANIMAL = 0.6, 0.1
 """An animal needs this share of the best animal's score on the whole picture, or this much evidence to spare."""
 _EXPLAINED = 0.15
@@ -50,9 +49,6 @@ _GENERAL_FIRST, _BROAD_LAST = 0.03, 0.1
 """A breed must beat "dog" by the first, and "animal" must beat "dog" by the second, to be the name of a thing."""
 _EXTENT = 0.65
 """A place spans the patches around the best one that reach this share of it."""
-
-MENTIONS = PACKAGE_DATA / "wordlists/mentions.json"
-"""How often 23,000 captions name each keyword."""
 
 Place = list[int]
 """Left, top, right and bottom, in percent of the upright picture."""
@@ -87,9 +83,8 @@ class Spotter:
         self._frame = bank.frame
         sections = keywords.sections.values()
         self._support, usual_score = np.array([_SUPPORT.get(x, _SCENE_SUPPORT) for x in sections]).reshape(-1, 2).T
-        counts = {lexicon.find(name): count for name, count in orjson.loads(MENTIONS.read_bytes()).items()}
-        rarity = 1 - np.log1p([counts.get(at, 0) for at in positions]) / np.log1p(_COMMON_MENTIONS)
-        rarity = rarity.clip(min=0) * [x != "own" for x in sections] * np.where(self._animal, _ANIMAL_RARITY, _RARITY)
+        rarity = 1 - np.array([keywords.commonness(at) for at in positions])
+        rarity = rarity * np.where(self._animal, _ANIMAL_RARITY, _RARITY)
         self._lack = self._support * usual_score + rarity
         general = frozenset().union(*self._above)
         self._precedence = np.array(
@@ -105,21 +100,21 @@ class Spotter:
         blocks = centred.reshape(_GRID, step, _GRID, step, -1).sum(axis=1).sum(axis=2) / step**2
         coarse = blocks.reshape(_GRID**2, -1) @ self._models.T
         chosen = top(coarse.max(axis=0), _SHORTLIST)
-        maps = coarse[:, chosen].T.reshape(-1, _GRID, 1, _GRID, 1)
-        if step > 1:
-            fine = (self._models[chosen] @ centred.T).reshape(-1, _GRID, step, _GRID, step)
-            maps = _PATCH_SHARE * fine + (1 - _PATCH_SHARE) * maps
-        maps = maps.reshape(len(chosen), side * side)
-        order = top(peaks := maps.max(axis=1), TERMS)
-        chosen, maps = chosen[order], maps[order]
-        weights = np.minimum(np.round((peaks[order] - self._floor) * WEIGHT_SCALE), WEIGHT_SCALE).astype(int).tolist()
+        around = coarse[:, chosen].T.reshape(-1, _GRID, 1, _GRID, 1)
+        own = (self._models[chosen] @ centred.T).reshape(-1, _GRID, step, _GRID, step) if step > 1 else around
+        strengths = (around + _TERM_PATCH * (own - around)).reshape(len(chosen), side * side).max(axis=1)
+        strengths += _AREA * coarse[:, chosen].mean(axis=0) - self._floor
+        order = top(strengths, TERMS)
+        chosen, own, around = chosen[order], own[order], around[order]
+        maps = (around + _LABEL_PATCH * (own - around)).reshape(len(chosen), side * side)
+        weights = np.minimum(np.round(strengths[order] * WEIGHT_SCALE), WEIGHT_SCALE).astype(int).tolist()
         terms = {self._names[row]: weight for row, weight in zip(chosen.tolist(), weights, strict=True) if weight > 0}
         scores = self._models[chosen] @ self._frame.place_images(whole)
         bars = self._bar + self._lack[chosen] - self._support[chosen] * scores
         animals = self._animal[chosen]
         bars += _PLAIN_ANIMAL * (animals & (scores < _RIVAL_ANIMAL * scores[animals].max(initial=0)))
         # A learned model is not on the scale of names, so its place is kept for the whole picture to decide on.
-        named = np.flatnonzero(~self._learned[chosen] & (peaks[order] >= bars))[:_CANDIDATES]
+        named = np.flatnonzero(~self._learned[chosen] & (maps.max(axis=1) >= bars))[:_CANDIDATES]
         found = [(named[at], peak) for at, peak in self._sure(chosen[named], maps[named], bars[named])]
         found += [(at, maps[at].argmax()) for at in np.flatnonzero(self._learned[chosen[:_CANDIDATES]])]
         places = {self._names[chosen[at]]: place(maps[at].reshape(side, side), peak, window) for at, peak in found}

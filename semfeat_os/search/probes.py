@@ -35,8 +35,12 @@ _FEEDBACK = 0.55
 _COPY_COSINE = 0.6
 _COPY_SLOPE = 200.0
 
-_REGION_SPARSE = 7.0
+_REGION_SPARSE = 9.0
 """More finds small things sooner, and lets them outrank the pictures that are about the word."""
+_RARE_REGION = 0.5
+"""The share of that for a keyword that captions never mention. Those are mostly asked for as a picture's subject."""
+_BESIDE_REGIONS = 1.8
+"""The factor of the whole picture's terms, which keeps them their say in the choice of candidates."""
 _REGION_TERMS = 8
 _REGION_OWN = 2.0
 """What the nearest keyword counts, beside all its neighbours."""
@@ -136,13 +140,15 @@ def with_regions(bank: Bank, probe: Probe, position: int | None) -> Probe:
         return probe
     direction = unit(probe.direction @ bank.frame.whitening) if position is None else bank.directions[position]
     near = pursue(bank, direction, _REGION_TERMS, among)
-    rows = bank.directions[[bank.lexicon.positions[name] for name in near]]
     if not near:
         return probe
+    positions = [bank.lexicon.positions[name] for name in near]
+    rows = bank.directions[positions]
     regions = _scaled(near, 1 / float(np.linalg.norm(np.array(list(near.values())) @ rows)))
     regions[next(iter(near))] += _REGION_OWN
-    fit = float(rows[0] @ direction)
-    return replace(probe, regions=_scaled(regions, _REGION_SPARSE * fit / (1 + _REGION_OWN)), knee=_KNEE, leak=_LEAK)
+    share = float(rows[0] @ direction) * (_RARE_REGION + (1 - _RARE_REGION) * keywords.commonness(positions[0]))
+    regions = _scaled(regions, _REGION_SPARSE * share / (1 + _REGION_OWN))
+    return replace(probe, terms=_scaled(probe.terms, _BESIDE_REGIONS), regions=regions, knee=_KNEE, leak=_LEAK)
 
 
 def example_probe(bank: Bank, embedding: Floats, count: int = _EXAMPLE_TERMS) -> Probe:
