@@ -136,7 +136,14 @@ def _print_results(results: "Results", query: Query) -> None:
     if results.reading:
         note(safe(results.reading))
     if not results.hits:
-        cut = not results.reading and query.ranks and query.cutoff and query.rescore and query.weights[0] and not query.offset
+        cut = (
+            not results.reading
+            and query.ranks
+            and query.cutoff
+            and query.rescore
+            and query.weights[0]
+            and not query.offset
+        )
         note("Nothing found." + (" Add --all to see the closest guesses." if cut else ""))
     for rank, hit in enumerate(results, query.offset + 1):
         show(safe(f"{rank:>3}. {hit.score:6.2f}  {hit.id}"))

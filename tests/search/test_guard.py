@@ -54,7 +54,7 @@ def test_a_blocked_concept_or_a_picture_beside_the_word_guesses_nothing(people, 
         ("asian woman", None),
         ("white children", None),
         ("african monkey", None),
-        ("ＵＧＬＹ", None),  # noqa: RUF001
+        ("ＵＧＬＹ", None),
         ("a man without any clothes", None),
         ("an ugly man in a blue shirt rides a bicycle", None),
     ],
