@@ -8,18 +8,20 @@ from importlib import import_module
 
 from semfeat_os.settings import PACKAGE_DATA
 
-_REVISIONS = {"text": 1, "preview": 1, "regions": 1, "bank": 1, "gist": 1}
+_REVISIONS = {"text": 1, "preview": 1, "regions": 1, "bank": 1, "gist": 2}
 _MODULES = {
     "text": ["pictures.metadata"],
     "preview": ["pictures.thumbnails"],
     "regions": ["concepts.regions", "concepts.keywords"],
     "bank": ["concepts.semfeat", "concepts.labels", "concepts.words", "knowledge.wordlists"],
-    "gist": [f"gist.{name}" for name in ("anchors", "seeds", "paths", "graph", "features", "pipeline", "topics")],
+    "gist": [
+        f"gist.{name}" for name in ("anchors", "creatures", "seeds", "paths", "graph", "features", "pipeline", "topics")
+    ],
 }
 _FILES = {
     "regions": ["wordlists/labels.txt", "wordlists/mentions.json"],
     "bank": ["wordlists/plurals.txt", "wordlists/labels.txt"],
-    "gist": ["wordlists/unlinked.txt", "wordlists/selection.txt"],
+    "gist": ["wordlists/unlinked.txt", "wordlists/selection.txt", "wordlists/word-classes.txt"],
 }
 """The lists that are read while annotating. The others are built into the bank and the knowledge base."""
 

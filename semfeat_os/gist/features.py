@@ -2,12 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from functools import cached_property, lru_cache
 
 import numpy as np
 import rustworkx
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from semfeat_os.concepts.lexicon import plain
 from semfeat_os.concepts.words import FUNCTION_WORDS
@@ -36,7 +36,6 @@ FEATURES = (
     "clustering coefficient",
 )
 CONFIDENCE = FEATURES.index("confidence")
-_RELATEDNESS = slice(FEATURES.index("maximum relatedness"), FEATURES.index("summed relatedness") + 1)
 _FAINT = 1e-4
 """Relatedness spans many powers of ten, so it counts by its logarithm above this."""
 
@@ -48,42 +47,79 @@ _BACKGROUND = 1e-3
 
 class Features:
     def __init__(self, base: KnowledgeBase, paths: Paths) -> None:
-        self._base = base
-        self._paths = paths
-        self._fixed = lru_cache(1 << 14)(self._fixed_of)
+        self.base = base
+        self.paths = paths
+        self.words = lru_cache(1 << 14)(lambda node: word_shares([bare(base.name(node)), base.text(node)]))
 
-    def of(self, graph: QueryGraph, nodes: Sequence[int]) -> NDArray[np.float64]:
-        """(len(nodes), 16)"""
-        if not nodes:
-            return np.zeros((0, len(FEATURES)))
-        seeds = {seed.node: seed for seed in graph.seeds}
-        seed_clusters = dict(zip(seeds, graph.clusters, strict=True))
-        sizes = Counter(graph.clusters)
-        largest = max(sizes.values())
-        nearby = zip(nodes, self._paths.neighbours(nodes, list(seeds)), strict=True)
-        homes = [_home(seed_clusters.get(node), near, graph.clusters) for node, near in nearby]
-        between = Counter(cluster for node, (cluster, _) in zip(nodes, homes, strict=True) if node not in seeds)
-        inferred = max(1, between.total())
-        central = centralities(graph)
-        query = word_shares(bare(self._base.name(node)) for node in seeds)
-
-        rows = []
-        for node, (cluster, related) in zip(nodes, homes, strict=True):
-            seed, size, summed = seeds.get(node), sizes[cluster], sum(related)
-            text, in_degree, clustering = self._fixed(node)
-            kind = (seed.picture > 0, seed.text > 0, False) if seed else (False, False, True)
-            nearness = (max(related, default=0.0), summed / size, summed)
-            company = (size == largest, size / len(seeds), between[cluster] / inferred)
-            place = (graph.confidence[node], *central[node])
-            rows.append((*kind, *place, *nearness, *company, *text_fit(query, text), in_degree, clustering))
-        table = np.array(rows, np.float64)
-        table[:, _RELATEDNESS] = np.log1p(table[:, _RELATEDNESS] / _FAINT)
+    def of(self, graph: QueryGraph, nodes: Sequence[int], wanted: Container[str] = FEATURES) -> NDArray[np.float64]:
+        """(len(nodes), 16). A feature that is not wanted is not computed, and stays zero."""
+        table, columns = np.zeros((len(nodes), len(FEATURES))), _Columns(self, graph, nodes)
+        for at, name in enumerate(FEATURES if nodes else ()):
+            if name in wanted:
+                table[:, at] = _columns[name](columns)
         return table
 
-    def _fixed_of(self, node: int) -> tuple[WordShares, float, float]:
-        base = self._base
-        text = word_shares([bare(base.name(node)), base.text(node)])
-        return text, math.log1p(base.in_degree(node)), base.clustering(node)
+
+class _Columns:
+    """What several features of one graph share, each worked out when it is first asked for."""
+
+    def __init__(self, features: Features, graph: QueryGraph, nodes: Sequence[int]) -> None:
+        self._features = features
+        self.base, self.graph, self.nodes = features.base, graph, nodes
+        self._by_node = {seed.node: seed for seed in graph.seeds}
+        self.seeds = [self._by_node.get(node) for node in nodes]
+
+    @cached_property
+    def homes(self) -> list[tuple[int, list[float]]]:
+        clusters = self.graph.clusters
+        own = dict(zip(self._by_node, clusters, strict=True))
+        nearby = zip(self.nodes, self._features.paths.neighbours(self.nodes, list(own)), strict=True)
+        return [_home(own.get(node), near, clusters) for node, near in nearby]
+
+    @cached_property
+    def sizes(self) -> NDArray[np.int64]:
+        """The number of seeds in each node's cluster."""
+        return np.bincount(self.graph.clusters)[[cluster for cluster, _ in self.homes]]
+
+    @cached_property
+    def summed(self) -> NDArray[np.float64]:
+        return np.array([sum(related) for _, related in self.homes])
+
+    @cached_property
+    def fits(self) -> list[tuple[float, float]]:
+        query = word_shares(bare(self.base.name(node)) for node in self._by_node)
+        return [text_fit(query, self._features.words(node)) for node in self.nodes]
+
+    def share_of_intermediates(self) -> list[float]:
+        between = Counter(cluster for seed, (cluster, _) in zip(self.seeds, self.homes, strict=True) if not seed)
+        return [between[cluster] / max(1, between.total()) for cluster, _ in self.homes]
+
+    def pick(self, values: Mapping[int, float]) -> list[float]:
+        return [values[node] for node in self.nodes]
+
+
+def _logarithm(relatedness: ArrayLike) -> NDArray[np.float64]:
+    return np.log1p(np.asarray(relatedness, np.float64) / _FAINT)
+
+
+_columns: dict[str, Callable[[_Columns], ArrayLike]] = {
+    "picture seed": lambda x: [bool(seed and seed.picture) for seed in x.seeds],
+    "text seed": lambda x: [bool(seed and seed.text) for seed in x.seeds],
+    "intermediate": lambda x: [not seed for seed in x.seeds],
+    "confidence": lambda x: x.pick(x.graph.confidence),
+    "pagerank": lambda x: x.pick(pagerank(x.graph)),
+    "betweenness": lambda x: x.pick(betweenness(x.graph)),
+    "maximum relatedness": lambda x: _logarithm([max(related, default=0.0) for _, related in x.homes]),
+    "mean relatedness": lambda x: _logarithm(x.summed / x.sizes),
+    "summed relatedness": lambda x: _logarithm(x.summed),
+    "in largest cluster": lambda x: x.sizes == np.bincount(x.graph.clusters).max(),
+    "cluster's share of seeds": lambda x: x.sizes / len(x.graph.seeds),
+    "cluster's share of intermediates": _Columns.share_of_intermediates,
+    "query likelihood": lambda x: [likelihood for likelihood, _ in x.fits],
+    "jensen-shannon divergence": lambda x: [divergence for _, divergence in x.fits],
+    "in-degree": lambda x: [math.log1p(x.base.in_degree(node)) for node in x.nodes],
+    "clustering coefficient": lambda x: [x.base.clustering(node) for node in x.nodes],
+}
 
 
 def _home(own: int | None, near: list[tuple[int, Link]], clusters: list[int]) -> tuple[int, list[float]]:
@@ -95,17 +131,29 @@ def _home(own: int | None, near: list[tuple[int, Link]], clusters: list[int]) ->
     return home, related.get(home, [])
 
 
-def centralities(graph: QueryGraph) -> dict[int, tuple[float, float]]:
-    """Each node's PageRank, where the walk restarts at the seeds by their confidence, and its betweenness."""
+def pagerank(graph: QueryGraph) -> dict[int, float]:
+    """Each node's, where the walk restarts at the seeds by their confidence."""
+    network, at = _network(graph)
+    restarts = {at[seed.node]: graph.confidence[seed.node] for seed in graph.seeds}
+    return dict(
+        zip(at, rustworkx.pagerank(network, alpha=0.5, personalization=restarts, tol=1e-4).values(), strict=True)
+    )
+
+
+def betweenness(graph: QueryGraph) -> dict[int, float]:
+    network, at = _network(graph)
+    # In parallel, its sums would come out in any order.
+    return dict(
+        zip(at, rustworkx.digraph_betweenness_centrality(network, parallel_threshold=1 << 30).values(), strict=True)
+    )
+
+
+def _network(graph: QueryGraph) -> tuple["rustworkx.PyDiGraph[int, None]", dict[int, int]]:
     network: rustworkx.PyDiGraph[int, None] = rustworkx.PyDiGraph()
     at = dict(zip(graph.confidence, network.add_nodes_from(list(graph.confidence)), strict=True))
     edges = [(at[one], at[other]) for one, other in graph.edges]
     network.add_edges_from_no_data(edges + [edge[::-1] for edge in edges])
-    restarts = {at[seed.node]: graph.confidence[seed.node] for seed in graph.seeds}
-    pagerank = rustworkx.pagerank(network, alpha=0.5, personalization=restarts, tol=1e-4)
-    # In parallel, its sums would come out in any order.
-    betweenness = rustworkx.digraph_betweenness_centrality(network, parallel_threshold=1 << 30)
-    return dict(zip(at, zip(pagerank.values(), betweenness.values(), strict=True), strict=True))
+    return network, at
 
 
 def word_shares(texts: Iterable[str]) -> WordShares:

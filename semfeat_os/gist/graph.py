@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import pairwise
 
 from semfeat_os.gist.anchors import Anchors
@@ -17,11 +17,11 @@ _NOT_NOUNS = ("action", "attribute", "style")
 WeightedEdge = tuple[int, int, float]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class QueryGraph:
     seeds: Sequence[Seed]
-    clusters: list[int]
-    """Each seed's."""
+    related: list[WeightedEdge]
+    """Pairs of seeds, by their positions."""
     paths: list[tuple[int, ...]]
     """The shortest ones between seeds."""
     edges: list[tuple[int, int]]
@@ -30,31 +30,36 @@ class QueryGraph:
     written: set[int]
     """The nodes that follow from the record's text."""
 
+    @cached_property
+    def clusters(self) -> list[int]:
+        """Each seed's."""
+        return louvain(len(self.seeds), self.related)
+
 
 class GraphBuilder:
     def __init__(self, anchors: Anchors, paths: Paths) -> None:
         self._anchors = anchors
         self._paths = paths
-        self._ancestors = lru_cache(1 << 14)(self._ancestors_of)
+        self.ancestors = lru_cache(1 << 14)(self._ancestors_of)
 
     def build(self, seeds: Sequence[Seed], intermediates: bool = True) -> QueryGraph:
         """Without `intermediates` it is the seeds alone, as in two of the paper's three variants."""
         ends = [seed.node for seed in seeds]
         links = [(i, j, link) for j, near in enumerate(self._paths.neighbours(ends, ends)) for i, link in near if i < j]
-        clusters = louvain(len(seeds), [(i, j, link.relatedness) for i, j, link in links])
+        related = [(i, j, link.relatedness) for i, j, link in links]
         paths = [path for _, _, link in links for path in link.shortest] if intermediates else []
         edges = [edge for path in paths for edge in pairwise(path)]
         picture = {seed.node: seed.picture for seed in seeds}
         text = {seed.node: seed.text for seed in seeds}
         for seed in seeds if intermediates else ():
-            ancestors = self._ancestors(seed.node)
+            ancestors = self.ancestors(seed.node)
             edges += ancestors.items()
             for sure, own in ((picture, seed.picture), (text, seed.text)):
                 sure.update({node: own for node in ancestors if own > sure.get(node, -1)})
         nodes = dict.fromkeys([*picture, *(node for edge in edges for node in edge)])
         confidence = {node: 1 - (1 - picture.get(node, 0)) * (1 - text.get(node, 0)) for node in nodes}
         written = {node for node, sure in text.items() if sure}
-        return QueryGraph(seeds, clusters, paths, sorted({(min(x), max(x)) for x in edges}), confidence, written)
+        return QueryGraph(seeds, related, paths, sorted({(min(x), max(x)) for x in edges}), confidence, written)
 
     def _ancestors_of(self, node: int) -> dict[int, int]:
         """Each with the node below it. The vocabulary adds far keywords, and knows where WordNet misleads."""

@@ -13,6 +13,7 @@ from semfeat_os.gist.graph import GraphBuilder, QueryGraph
 from semfeat_os.gist.paths import Paths
 from semfeat_os.gist.ranker import Ranker
 from semfeat_os.gist.seeds import Linker
+from semfeat_os.knowledge.store import WORDNET
 
 KEPT = 10
 """The paper's number of gist concepts. Each seed from the text adds room for three more, up to `MOST_KEPT`."""
@@ -31,14 +32,18 @@ class Candidates:
     graph: QueryGraph
     nodes: list[int]
     names: list[str]
-    features: NDArray[np.float64]
-    """(len(nodes), 16)"""
+    measure: Features
     obscure: set[str]
     """The names that can be searched for, but would be noise among keywords."""
 
+    @property
+    def features(self) -> NDArray[np.float64]:
+        """(len(nodes), 16) All of them, as training needs."""
+        return self.measure.of(self.graph, self.nodes)
+
     def ranked(self, ranker: Ranker) -> "RankedGist":
         room = min(KEPT + 3 * sum(seed.text > 0 for seed in self.graph.seeds), MOST_KEPT)
-        negated = (-ranker.relevance(self.features)).round(3).tolist()
+        negated = (-ranker.relevance(self.measure.of(self.graph, self.nodes, ranker.used))).round(3).tolist()
         best = sorted(zip(negated, self.names, self.nodes, strict=True))[:room]
         kept = [
             (name, -chance, node in self.graph.written) for chance, name, node in best if -chance >= _LEAST_RELEVANCE
@@ -86,10 +91,17 @@ class GistFinder:
         graph = self._builder.build(self.linker.seeds(semfeat, texts), intermediates)
         anchors = self.anchors
         seeds = {seed.node for seed in graph.seeds if not anchors.base.is_technical(seed.node)}
+        creatures = self.linker.creatures
+        # WordNet makes a head part of an animal, and Wikipedia files people and their hair under mammals.
+        others = [seed.node for seed in graph.seeds if not creatures.is_human(seed.node)]
+        if anchors.base.source == WORDNET:
+            others = list(filter(creatures.is_animal, others))
+        animals = {node for seed in others for node in (seed, *self._builder.ancestors(seed))}
         names = {
             node: name
             for node in graph.confidence
             if (name := anchors.shown(node, semfeat.hides_primates)) and (node in seeds or anchors.is_keyword(node))
+            if node in animals or not creatures.is_animal(node)
         }
-        obscure = {name for node, name in names.items() if node not in seeds and not anchors.is_everyday(node)}
-        return Candidates(graph, list(names), list(names.values()), self._features.of(graph, list(names)), obscure)
+        obscure = {name for node, name in names.items() if node not in seeds and not anchors.is_label(node)}
+        return Candidates(graph, list(names), list(names.values()), self._features, obscure)

@@ -1,7 +1,7 @@
 """The first learning-to-rank model: a linear function of a node's features."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,11 @@ class Ranker:
     weights: tuple[float, ...]
     """In the order of `FEATURES`."""
     bias: float
+
+    @cached_property
+    def used(self) -> frozenset[str]:
+        """The features that it gives any weight."""
+        return frozenset(name for name, weight in zip(FEATURES, self.weights, strict=True) if weight)
 
     def relevance(self, features: NDArray[np.float64]) -> NDArray[np.float64]:
         """(n,) chances that each node is relevant, from (n, 16) features."""

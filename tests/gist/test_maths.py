@@ -10,7 +10,7 @@ from scipy.spatial.distance import jensenshannon
 
 from semfeat_os.errors import FormatError, TrainingError
 from semfeat_os.evaluation.metrics import average_precision
-from semfeat_os.gist.features import CONFIDENCE, FEATURES, centralities, text_fit, word_shares
+from semfeat_os.gist.features import CONFIDENCE, FEATURES, betweenness, pagerank, text_fit, word_shares
 from semfeat_os.gist.graph import louvain
 from semfeat_os.gist.paths import Paths
 from semfeat_os.gist.ranker import Ranker, shipped_ranker
@@ -71,8 +71,8 @@ def test_centralities_match_networkx(finder, showing):
     network = nx.Graph(graph.edges)
     network.add_nodes_from(graph.confidence)
     restarts = {seed.node: graph.confidence[seed.node] for seed in graph.seeds}
-    pagerank, betweenness = nx.pagerank(network, 0.5, restarts), nx.betweenness_centrality(network)
-    assert centralities(graph) == {n: pytest.approx((pagerank[n], betweenness[n]), abs=2e-3) for n in network}
+    assert pagerank(graph) == pytest.approx(nx.pagerank(network, 0.5, restarts), abs=2e-3)
+    assert betweenness(graph) == pytest.approx(nx.betweenness_centrality(network))
 
 
 @quick
