@@ -34,6 +34,8 @@ class Record:
     id: str
     picture: Picture
     fields: Json = field(default_factory=dict)
+    path: str = ""
+    """The way to the picture from its source's root, with `/`, where its words are to be searched."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +64,12 @@ class Summary:
     """How many pictures went through the model."""
     deleted: int = 0
     seconds: float = 0.0
+    moved: int = 0
+    """How many of the written records followed their file from another path."""
+    kept_out: int = 0
+    """Photos that were not offered, since they have been removed from the index."""
+    skipped: dict[str, int] = field(default_factory=dict)
+    """Files that are not pictures, and so were not offered, by suffix."""
 
 
 def values_at(source: object, name: str) -> list[object]:

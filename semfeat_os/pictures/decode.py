@@ -6,13 +6,17 @@ import math
 import threading
 import warnings
 from contextlib import nullcontext, suppress
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 
-from PIL import ExifTags, Image, ImageCms, JpegImagePlugin, TiffImagePlugin, UnidentifiedImageError
+from PIL import ExifTags, Image, JpegImagePlugin, TiffImagePlugin, UnidentifiedImageError
 
 from semfeat_os.errors import PictureError
+from semfeat_os.pictures.colours import averageable, to_rgb
+from semfeat_os.pictures.foreign import Undecoded, open_foreign
+from semfeat_os.sources.companions import FORMAT_NAMES
 from semfeat_os.sources.files import FilePicture
+from semfeat_os.sources.memory import image_bytes
 from semfeat_os.sources.options import SourceOptions
 
 GIANT_PIXELS = 64_000_000
@@ -28,7 +32,9 @@ _UPRIGHT = {
     8: Image.Transpose.ROTATE_90,
 }
 
-_WHITE_LEVELS = (1, 2**8 - 1, 2**10 - 1, 2**12 - 1, 2**14 - 1, 2**16 - 1)
+_FILLER = b"".join(b"\x5a\xa5\x3c" * 64 + bytes((0xFF, restart)) for restart in range(0xD0, 0xD8))
+"""Scan data and restart markers, which a decoder reads only if it has not reached the picture's end."""
+_END_OF_JPEG = b"\xff\xd9"
 
 MAX_PIXELS = 500_000_000
 MAX_UPLOAD_PIXELS = 64_000_000
@@ -42,7 +48,7 @@ _FORMATS = ("JPEG", "PNG", "GIF", "BMP", "WEBP", "TIFF", "AVIF")
 
 def decode(data: bytes, min_side: int) -> Image.Image:
     """The first frame as upright RGB, shrunk by a whole factor while its shorter side stays at least `min_side`."""
-    return _decoded(open_picture(data), min_side, GIANT_PIXELS)
+    return _decoded(data, open_picture(data), min_side, GIANT_PIXELS)
 
 
 def decode_upload(data: bytes, min_side: int) -> Image.Image:
@@ -55,7 +61,7 @@ def decode_upload(data: bytes, min_side: int) -> Image.Image:
         # A tile is decoded whole, however small the picture that it is part of.
         tile = [image.tag_v2.get(tag, 0) for tag in (TiffImagePlugin.TILEWIDTH, TiffImagePlugin.TILELENGTH)]
         _check_upload(*(side if isinstance(side, int) else 0 for side in tile))
-    return _decoded(image, min_side, _GIANT_UPLOAD_PIXELS)
+    return _decoded(data, image, min_side, _GIANT_UPLOAD_PIXELS)
 
 
 def _check_upload(width: int, height: int) -> None:
@@ -82,17 +88,20 @@ def _png_size(data: bytes) -> tuple[int, int]:
     return (int.from_bytes(data[16:20]), int.from_bytes(data[20:24])) if is_png else (0, 0)
 
 
-def _decoded(image: Image.Image, min_side: int, giant: int) -> Image.Image:
+def _decoded(data: bytes, image: Image.Image, min_side: int, giant: int) -> Image.Image:
     with _one_giant if image.width * image.height > giant else nullcontext():
         try:
-            # A square request means the same for every orientation. JPEG scales while decoding; HEIC picks a preview.
-            image.draft(None, (min_side, min_side))
-            image.load()
-            turn, profile = _turn(image), image.info.get("icc_profile")
+            orientation = None
+            if isinstance(image, Undecoded):
+                image, orientation = image.render(min_side)
+            image = _loaded(image, min_side) if orientation else _loaded_whole(data, image, min_side)
+            turn, profile = _UPRIGHT.get(orientation or _orientation(image)), image.info.get("icc_profile")
             image = averageable(image)
             if (factor := min(image.size) // min_side) > 1:
                 image = image.reduce(factor)
             image = to_rgb(image, profile)
+        except PictureError:
+            raise
         except MemoryError:
             raise PictureError("there is not enough memory to decode the picture") from None
         except Exception as error:  # Each of Pillow's decoders raises its own kinds.
@@ -103,67 +112,57 @@ def _decoded(image: Image.Image, min_side: int, giant: int) -> Image.Image:
     return image
 
 
-def open_example(picture: bytes | str | Path, min_side: int) -> tuple[bytes, Image.Image]:
+def _loaded(image: Image.Image, min_side: int) -> Image.Image:
+    # A square request means the same for every orientation. JPEG scales while decoding; HEIC picks a preview.
+    image.draft(None, (min_side, min_side))
+    image.load()
+    return image
+
+
+def _loaded_whole(data: bytes, image: Image.Image, min_side: int) -> Image.Image:
+    """Some phones leave out a JPEG's end marker. With one added, libjpeg would also fill a truncated file with grey."""
+    try:
+        return _loaded(image, min_side)
+    except OSError:
+        if not isinstance(image, JpegImagePlugin.JpegImageFile):
+            raise
+        start = data.removesuffix(b"\xff")
+        ended, padded = (_loaded(open_picture(start + more + _END_OF_JPEG), min_side) for more in (b"", _FILLER))
+        if ended.tobytes() != padded.tobytes():
+            raise
+        return ended
+
+
+def upright_size(image: Image.Image) -> tuple[int, int]:
+    """Of a picture from `open_picture`, without decoding it."""
+    # Pillow gives a TIFF's size upright already.
+    turned = not isinstance(image, Undecoded | TiffImagePlugin.TiffImageFile) and _orientation(image) > 4
+    return (image.height, image.width) if turned else image.size
+
+
+def open_example(picture: bytes | str | Path | Image.Image, min_side: int) -> tuple[bytes, Image.Image]:
     """The bytes and pixels of the one picture that a search or a description is about. An error names it."""
     try:
         if isinstance(picture, bytes):
             return picture, decode_upload(picture, min_side)
-        data = FilePicture(str(picture), SourceOptions().max_bytes).read()
+        data = (
+            image_bytes(picture)
+            if isinstance(picture, Image.Image)
+            else FilePicture(str(picture), SourceOptions().max_bytes).read()
+        )
         return data, decode(data, min_side)
     except PictureError as error:
-        raise PictureError(f"{'The picture' if isinstance(picture, bytes) else picture}: {error}.") from error
+        raise PictureError(f"{picture if isinstance(picture, str | Path) else 'The picture'}: {error}.") from error
 
 
-def _turn(image: Image.Image) -> Image.Transpose | None:
+def _orientation(image: Image.Image) -> int:
     # `ImageOps.exif_transpose` would turn the full-size pixels, and fails when it writes damaged EXIF back.
     try:
-        return _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+        # PNG's own `getexif` would decode all of the pixels to look behind them.
+        found = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
+        return found if found in _UPRIGHT else 1
     except Exception:
-        return None
-
-
-def averageable(image: Image.Image) -> Image.Image:
-    """The picture in a mode whose neighbouring pixels can be averaged, which palettes and colour keys cannot."""
-    if image.mode.startswith("I"):
-        return image.convert("F")
-    if image.has_transparency_data and image.mode != "RGBA":
-        return image.convert("RGBA")
-    if image.mode == "1":
-        return image.convert("L")
-    return image.convert("RGB") if image.mode in ("P", "LAB") else image
-
-
-def to_rgb(image: Image.Image, profile: bytes | None) -> Image.Image:
-    """RGB from any `averageable` mode, with transparency on white."""
-    if image.mode == "RGBA":
-        white = Image.new("RGB", image.size, "white")
-        white.paste(image, mask=image)
-        return white
-    if image.mode == "CMYK" and profile and (transform := _from_cmyk(profile)):
-        return transform.apply(image)
-    if image.mode == "F":
-        image = _eight_bits(image)
-    return image if image.mode == "RGB" else image.convert("RGB")
-
-
-def _eight_bits(image: Image.Image) -> Image.Image:
-    """Scales by the smallest usual depth that holds the values: sensors store 10 or 12 bits in 16, and editors 0..1."""
-    import numpy as np
-
-    values = np.nan_to_num(np.asarray(image, dtype=np.float64), posinf=0, neginf=0)
-    values -= min(values.min(), 0)
-    peak = values.max()
-    # Highlights in floating-point files overshoot 1 without the rest being dark.
-    white = 1 if np.median(values) <= 1 and peak < 16 else next((top for top in _WHITE_LEVELS if peak <= top), peak)
-    return Image.fromarray((values * (255 / white)).clip(0, 255).round().astype(np.uint8))
-
-
-@lru_cache(maxsize=8)
-def _from_cmyk(profile: bytes) -> ImageCms.ImageCmsTransform | None:
-    try:
-        return ImageCms.buildTransform(io.BytesIO(profile), ImageCms.createProfile("sRGB"), "CMYK", "RGB")
-    except ImageCms.PyCMSError:
-        return None
+        return 1
 
 
 def open_picture(data: bytes) -> Image.Image:
@@ -175,11 +174,9 @@ def open_picture(data: bytes) -> Image.Image:
     if math.prod(_png_size(data)) > MAX_PIXELS:
         raise PictureError(too_large)
     try:
-        image = Image.open(io.BytesIO(data), formats=_candidates(data))
+        image = open_foreign(data) or Image.open(io.BytesIO(data), formats=_candidates(data))
     except UnidentifiedImageError:
-        raise PictureError(
-            "the file is not a JPEG, PNG, WebP, AVIF, HEIC, TIFF, GIF or BMP picture, or its header is damaged"
-        ) from None
+        raise PictureError(f"the file is not a {FORMAT_NAMES} picture, or its header is damaged") from None
     except Image.DecompressionBombError:
         raise PictureError(too_large) from None
     except Exception as error:  # Each of Pillow's plugins raises its own kinds.

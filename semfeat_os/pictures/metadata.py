@@ -1,21 +1,21 @@
-"""The words, date and place that photographers and cameras write into a picture's XMP, IPTC and EXIF blocks."""
+"""The words, names, date and place that photographers and cameras write into a picture's XMP, IPTC and EXIF blocks."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from typing import Any
-from xml.etree.ElementTree import Element
 
-from defusedxml.ElementTree import fromstring
-from PIL import Image, IptcImagePlugin
+from PIL import Image, IptcImagePlugin, JpegImagePlugin
 from PIL.ExifTags import GPS, IFD, Base
 
 from semfeat_os.errors import PictureError
 from semfeat_os.pictures.decode import open_picture
+from semfeat_os.pictures.foreign import Undecoded
+from semfeat_os.pictures.xmp import signed_degrees, xmp_values
 from semfeat_os.records import Json
 from semfeat_os.sources.dates import date_readings
-from semfeat_os.sources.text import decoded
+from semfeat_os.sources.text import composed, decoded
 
 MAX_TEXT = 10_000
 MAX_TAGS = 500
@@ -27,59 +27,95 @@ _BOILERPLATE = re.compile(
 )
 _CONTROLS = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]")
 
-_DATASETS = {"title": 5, "tags": 25, "creator": 80, "credit": 110, "copyright": 116, "caption": 120}
-_HEADLINE, _DATE, _TIME = 105, 55, 60
-
-_RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
-_DC = "{http://purl.org/dc/elements/1.1/}"
-_PHOTOSHOP = "{http://ns.adobe.com/photoshop/1.0/}"
-_EXIF = "{http://ns.adobe.com/exif/1.0/}"
-_LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
-_PROPERTIES = {
-    "caption": (_DC + "description",),
-    "title": (_DC + "title", _PHOTOSHOP + "Headline"),
-    "tags": (_DC + "subject",),
-    "creator": (_DC + "creator",),
-    "credit": (_PHOTOSHOP + "Credit",),
-    "copyright": (_DC + "rights",),
-    "taken": (_EXIF + "DateTimeOriginal", _PHOTOSHOP + "DateCreated"),
+_DATASETS = {
+    "title": (5,),
+    "headline": (105,),
+    "tags": (25,),
+    "places": (27, 92, 90, 95, 101),
+    "creator": (80,),
+    "credit": (110,),
+    "copyright": (116,),
+    "caption": (120,),
 }
+_DATE, _TIME = 55, 60
+
+_ROOTS = {
+    **dict.fromkeys(("people", "persons", "person", "who"), "people"),
+    **dict.fromkeys(("places", "place", "locations", "location", "where"), "places"),
+}
+"""The tops of hierarchies that say what kind of name is at their ends."""
+_EDITORS_OWN = ("darktable", "_digikam_internal_tags_")
+_NAMELESS = ("", "unknown", "unconfirmed", "ignored")
 
 
-def read_metadata(data: bytes, gps: bool = False) -> Json:
-    """Any of `caption`, `title`, `tags`, `taken`, `creator`, `credit`, `copyright` and, if asked for, `gps`.
-
-    Editors keep XMP current, so its words win over IPTC's and those over EXIF's; the date and place are the camera's
-    where it gave them. Whatever is damaged is left out.
-    """
+def read_metadata(data: bytes, gps: bool = False, sidecars: Sequence[bytes] = ()) -> Json:
+    """`metadata_of` an encoded picture."""
     try:
-        image = open_picture(data)
+        return metadata_of(open_picture(data), gps, sidecars)
     except PictureError:
         return {}
-    xmp, iptc, exif = (_undamaged(reader, image) for reader in (xmp_values, iptc_values, exif_values))
-    if not (xmp or iptc or exif):
+
+
+def metadata_of(image: Image.Image, gps: bool = False, sidecars: Sequence[bytes] = ()) -> Json:
+    """Any of `caption`, `title`, `headline`, `tags`, `people`, `places`, `taken`, `creator`, `credit`, `copyright`
+    and, if asked for, `gps`.
+
+    Editors keep XMP current, so its words win over IPTC's and those over EXIF's; the date and place are the camera's
+    where it gave them. A sidecar wins over all. Whatever is damaged is left out.
+    """
+    beside = [_undamaged(xmp_values, packet) for packet in sidecars]
+    xmp, iptc, exif = (
+        _undamaged(xmp_values, image.info.get("xmp")),
+        _undamaged(iptc_values, image),
+        _undamaged(exif_values, image),
+    )
+    if not (blocks := [block for block in (*beside, xmp, iptc, exif) if block]):
         return {}
     found: Json = {}
-    for name in ("caption", "title", "creator", "credit", "copyright"):
-        texts = (_clean(text) for block in (xmp, iptc, exif) for text in block.get(name, ()))
+    for name in ("caption", "title", "headline", "creator", "credit", "copyright"):
+        texts = (_clean(text) for block in blocks for text in block.get(name, ()))
         found[name] = next((text for text in texts if not _BOILERPLATE.fullmatch(text)), None)
-    tags = (_clean(tag) for block in (xmp, iptc, exif) for tag in block.get("tags", ()))
-    found["tags"] = list(dict.fromkeys(filter(None, tags)))[:MAX_TAGS]
-    found["taken"] = _taken(_clean(text) for block in (exif, xmp, iptc) for text in block.get("taken", ()))
+    if found["title"] in (None, found["headline"]):
+        found["title"] = found.pop("headline")
+    found |= _lists(blocks)
+    dates = (
+        [_clean(text) for block in group for text in block.get("taken", ())] for group in (beside, (exif, xmp, iptc))
+    )
+    found["taken"] = next(filter(None, map(_taken, dates)), None)
     if gps:
-        found["gps"] = next(filter(None, (_position(block.get("gps")) for block in (exif, xmp))), None)
+        found["gps"] = next(filter(None, (_position(block.get("gps")) for block in (*beside, exif, xmp))), None)
     return {name: value for name, value in found.items() if value}
 
 
-def _undamaged(reader: Callable[[Image.Image], Json], image: Image.Image) -> Json:
+def _lists(blocks: list[Json]) -> Json:
+    """Every level of a hierarchical keyword is a tag."""
+    found = {
+        name: [_clean(text) for block in blocks for text in block.get(name, ())]
+        for name in ("tags", "people", "places")
+    }
+    branches = [tag.split("|") for tag in found["tags"]] + [
+        each for block in blocks for each in block.get("branches", ())
+    ]
+    levels = [[*map(_clean, branch)] for branch in branches]
+    # An editor also writes the levels of its own bookkeeping as plain tags.
+    hidden = {level for branch in levels if branch[0].lower() in _EDITORS_OWN for level in branch}
+    found["tags"] = [level for branch in levels if branch[0] not in hidden for level in branch]
+    for top, *below in levels:
+        if kind := _ROOTS.get(top.lower()):
+            found[kind] += below[-1:] if kind == "people" else below
+    found["people"] = [name for name in found["people"] if name.lower() not in _NAMELESS]
+    return {name: list(dict.fromkeys(filter(None, texts)))[:MAX_TAGS] for name, texts in found.items()}
+
+
+def _undamaged(reader: Callable[[Any], Json], block: object) -> Json:
     try:
-        return reader(image)
+        return reader(block)
     except Exception:  # Damaged blocks make Pillow and the XML parser raise nearly anything.
         return {}
 
 
 def _clean(text: str) -> str:
-    return _CONTROLS.sub("", text[:MAX_TEXT].partition("\0")[0]).strip()
+    return composed(_CONTROLS.sub("", text[:MAX_TEXT].partition("\0")[0]).strip())
 
 
 def _taken(texts: Iterable[str]) -> str | None:
@@ -130,12 +166,6 @@ def exif_values(image: Image.Image) -> Json:
     return values
 
 
-def signed_degrees(parts: Iterable[Any], hemisphere: str) -> float:
-    """From degrees, minutes and seconds."""
-    degrees = sum(float(part) / 60**place for place, part in enumerate(parts))
-    return -degrees if hemisphere.upper().startswith(("S", "W")) else degrees
-
-
 def _text(value: Any) -> str:
     """Pillow gives the bytes as Latin-1, whatever they are."""
     raw = value.encode("latin-1") if isinstance(value, str) else value
@@ -148,6 +178,10 @@ def _windows_text(value: Any) -> str:
 
 def iptc_values(image: Image.Image) -> Json:
     """Each field's candidate texts, best first."""
+    if isinstance(image, Undecoded):
+        # Pillow looks for the block only in a JPEG or a TIFF.
+        holder = JpegImagePlugin.JpegImageFile.__new__(JpegImagePlugin.JpegImageFile)
+        holder.info, image = image.info, holder
     block = IptcImagePlugin.getiptcinfo(image)  # type: ignore[arg-type]
     if not block:
         return {}
@@ -156,33 +190,6 @@ def iptc_values(image: Image.Image) -> Json:
         found = block.get((2, dataset))
         return [_text(raw) for raw in (found if isinstance(found, list) else [found]) if raw]
 
-    values = {name: texts(dataset) for name, dataset in _DATASETS.items()}
-    values["title"] += texts(_HEADLINE)
+    values = {name: [text for dataset in datasets for text in texts(dataset)] for name, datasets in _DATASETS.items()}
     values["taken"] = [f"{day}T{time}" for day in texts(_DATE)[:1] for time in texts(_TIME)[:1]] + texts(_DATE)
     return values
-
-
-def xmp_values(image: Image.Image) -> Json:
-    """Each field's candidate texts, best first, and `gps` as (latitude, longitude)."""
-    packet = image.info.get("xmp")
-    if not packet:
-        return {}
-    packet = packet.encode() if isinstance(packet, str) else packet
-    root = fromstring(packet[packet.find(b"<") : packet.rfind(b">") + 1])
-    # Deeper descriptions are about other things, such as the files that a collage was made from.
-    descriptions = [description for rdf in root.iter(_RDF + "RDF") for description in rdf]
-    values: Json = {
-        field: [text for name in names for text in _texts(descriptions, name)] for field, names in _PROPERTIES.items()
-    }
-    with suppress(IndexError, ValueError):
-        angles = (_texts(descriptions, _EXIF + name)[0].strip() for name in ("GPSLatitude", "GPSLongitude"))
-        values["gps"] = tuple(signed_degrees(a[:-1].split(","), a[-1]) if a[-1].isalpha() else float(a) for a in angles)
-    return values
-
-
-def _texts(descriptions: list[Element], name: str) -> list[str]:
-    texts = [description.attrib[name] for description in descriptions if name in description.attrib]
-    for element in (child for description in descriptions for child in description if child.tag == name):
-        items = sorted(element.iter(_RDF + "li"), key=lambda item: item.get(_LANGUAGE) != "x-default")
-        texts += [item.text for item in items or [element] if item.text]
-    return texts

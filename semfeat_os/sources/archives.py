@@ -6,9 +6,10 @@ import posixpath
 import re
 import tarfile
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from io import BufferedReader
 from lzma import LZMAError
@@ -16,24 +17,27 @@ from lzma import LZMAError
 from semfeat_os.errors import PictureError, SourceError
 from semfeat_os.records import Failure, Gap, Record
 from semfeat_os.sources.columns import Columns
-from semfeat_os.sources.files import FilePicture, check_size, is_junk_name, is_picture_name, path_location
+from semfeat_os.sources.companions import ALONE, XMP_SUFFIX, Companions, is_picture_name, photos_among, suffix_of
+from semfeat_os.sources.files import MAX_SIDECAR_BYTES, FilePicture, check_size, is_junk_name, path_location
 from semfeat_os.sources.ids import derived_id
 from semfeat_os.sources.options import SourceOptions
 from semfeat_os.sources.sidecars import Sidecar, with_owners
 from semfeat_os.sources.tables import MAX_ROW_BYTES, parse_object
 from semfeat_os.sources.taken import with_iso_dates
 from semfeat_os.sources.text import decoded
+from semfeat_os.sources.zips import ZIP_SUFFIX
 
 TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 TAR_ERRORS = (tarfile.TarError, OSError, EOFError, zlib.error, LZMAError)
-_TAR_IN_PATH = re.compile(f"({'|'.join(map(re.escape, TAR_SUFFIXES))})[/\\\\]", re.IGNORECASE)
+ARCHIVE_SUFFIXES = (*TAR_SUFFIXES, ZIP_SUFFIX)
+_ARCHIVE_IN_PATH = re.compile(f"({'|'.join(map(re.escape, ARCHIVE_SUFFIXES))})[/\\\\]", re.IGNORECASE)
 
 _TEXT_COLUMNS = {"txt": "caption", "cls": "class"}
 
 
 def split_member(path: str) -> tuple[str, str] | None:
     """The archive and the member's name, where the path leads through an archive."""
-    for found in _TAR_IN_PATH.finditer(path):
+    for found in _ARCHIVE_IN_PATH.finditer(path):
         if os.path.isfile(archive := path[: found.end(1)]):  # noqa: PTH113 (Path.is_file can raise)
             return archive, path[found.end() :].replace("\\", "/")
     return None
@@ -71,6 +75,11 @@ class MemberPicture:
     span: tuple[int, int] | None = None
     data: bytes | None = field(default=None, repr=False)
     """Kept from the listing of a compressed archive, which can be read only from its start."""
+    companions: Companions = ALONE
+    packets: tuple[bytes, ...] = field(default=(), repr=False)
+
+    def sidecars(self) -> list[bytes]:
+        return list(self.packets)
 
     @property
     def location(self) -> str:
@@ -120,17 +129,17 @@ def check_tar(path: str) -> None:
         raise SourceError(f"{path} cannot be read: {reason}.") from error
 
 
-def tar_records(path: str, options: SourceOptions) -> Iterator[Record | Failure]:
-    return with_iso_dates(_records(path, options), path)
+def tar_records(path: str, options: SourceOptions, skipped: Counter[str]) -> Iterator[Record | Failure]:
+    return with_iso_dates(_records(path, options, skipped), path)
 
 
-def _records(path: str, options: SourceOptions) -> Iterator[Record | Failure]:
+def _records(path: str, options: SourceOptions, skipped: Counter[str]) -> Iterator[Record | Failure]:
     archive, columns = FilePicture(path, options.max_bytes), Columns(options)
     try:
         with tarfile.open(path) as tar:
             wanted = (pair for pair in members(tar) if not any(map(is_junk_name, pair[0].split("/"))))
             for _, sample in itertools.groupby(wanted, key=lambda pair: _sample_key(pair[0])):
-                yield from _sample_records(tar, sample, archive, columns)
+                yield from _sample_records(tar, sample, archive, columns, skipped)
     except TAR_ERRORS as error:
         cause = f"the archive is damaged or truncated, and the rest of it was not read: {error}"
         yield Gap(derived_id(archive.location), archive.location, cause)
@@ -142,10 +151,15 @@ def _sample_key(name: str) -> tuple[str, str]:
 
 
 def _sample_records(
-    tar: tarfile.TarFile, sample: Iterable[tuple[str, tarfile.TarInfo]], archive: FilePicture, columns: Columns
+    tar: tarfile.TarFile,
+    sample: Iterable[tuple[str, tarfile.TarInfo]],
+    archive: FilePicture,
+    columns: Columns,
+    skipped: Counter[str],
 ) -> Iterator[Record | Failure]:
     pictures: list[MemberPicture] = []
     notes: list[Sidecar] = []
+    packets: dict[str, bytes] = {}
     damage = None
     try:
         for name, member in sample:
@@ -156,8 +170,18 @@ def _sample_records(
                 pictures.append(MemberPicture(archive, name, span, data))
             elif name.rpartition(".")[2].lower() in ("json", *_TEXT_COLUMNS):
                 notes.append(_read_note(tar, member, name))
+            elif suffix_of(name) == XMP_SUFFIX and member.isreg() and member.size <= MAX_SIDECAR_BYTES:
+                packets[name] = read_member(tar, member, MAX_SIDECAR_BYTES)
+            else:
+                skipped[suffix_of(name)] += 1
     except TAR_ERRORS as error:
         damage = error
+    photos = photos_among([*(picture.name for picture in pictures), *packets], skipped)
+    pictures = [
+        replace(picture, companions=found, packets=tuple(packets[name] for name in found.sidecars))
+        for picture in pictures
+        if (found := photos.get(picture.name))
+    ]
     owned, orphans = with_owners(notes, [picture.name for picture in pictures])
     for picture in pictures:
         yield _described(picture, owned[picture.name], columns)
@@ -182,4 +206,4 @@ def _described(picture: MemberPicture, notes: list[Sidecar], columns: Columns, p
     values = {name: value for note in notes for name, value in note.values.items()}
     texts = {name: text for note in notes for name, text in note.texts.items()}
     cause = problem or next((note.problem for note in notes if note.problem), None)
-    return columns.record(columns.respell(values), picture, cause, defaults=texts)
+    return columns.record(columns.respell(values), picture, cause, defaults=texts, path=picture.name)

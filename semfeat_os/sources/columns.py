@@ -10,6 +10,7 @@ from semfeat_os.records import Failure, Json, Picture, Record
 from semfeat_os.sources.ids import MAX_ID_BYTES, picture_id
 from semfeat_os.sources.options import SourceOptions
 from semfeat_os.sources.rows import folded, respelled
+from semfeat_os.sources.text import composed
 
 _ROLES = ("id", "image", "caption", "tags")
 _RESERVED = frozenset(
@@ -33,19 +34,20 @@ class Columns:
         return respelled(values, self.names)
 
     def record(
-        self, values: Json, picture: Picture, problem: str | None = None, defaults: Json | None = None
+        self, values: Json, picture: Picture, problem: str | None = None, defaults: Json | None = None, path: str = ""
     ) -> Record | Failure:
+        """Only a record that has no id of its own is known by its `path`."""
         fields = {**(defaults or {}), **self.fields(values)}
         given = values.get(self.id, "")
         record_id = as_text(given) or picture_id(picture)
         if problem := problem or _id_problem(given):
             return Failure(record_id, picture.location, problem, fields)
-        return Record(record_id, picture, fields)
+        return Record(record_id, picture, fields, "" if as_text(given) else path)
 
     def fields(self, values: Json) -> Json:
         fields = {_field_name(name, values): value for name, value in values.items() if name not in self.names}
         if self.caption in values and (caption := as_text(values[self.caption])):
-            fields["caption"] = caption
+            fields["caption"] = composed(caption)
         if self.tags in values and (tags := as_tags(values[self.tags])):
             fields["tags"] = tags
         return fields
@@ -76,7 +78,9 @@ def as_tags(value: Any) -> list[str]:
     """Tags from a list, from a list written as JSON or Python text, or from text split at `,`, `;`, `|` and lines."""
     if isinstance(value, str):
         value = _written_list(value) if _WRITTEN_LIST.fullmatch(value) else re.split(r"[,;|\n]", value)
-    return list(dict.fromkeys(filter(None, map(as_text, value if isinstance(value, list) else [value]))))
+    return list(
+        dict.fromkeys(composed(tag) for tag in map(as_text, value if isinstance(value, list) else [value]) if tag)
+    )
 
 
 def _written_list(text: str) -> list[str]:

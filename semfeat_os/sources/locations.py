@@ -1,6 +1,6 @@
 """Turns a path or URL into a picture, within what its origin may be trusted with."""
 
-# ruff: noqa: PTH112, PTH118
+# ruff: noqa: PTH112, PTH118, PTH208
 
 import os
 import re
@@ -11,15 +11,18 @@ from urllib.parse import unquote
 from semfeat_os.errors import PictureError, SourceError, UsageError
 from semfeat_os.records import Picture
 from semfeat_os.sources.archives import MemberPicture, split_member
-from semfeat_os.sources.files import FilePicture
+from semfeat_os.sources.companions import ALONE, Companions, Siblings, is_picture_name
+from semfeat_os.sources.files import FilePicture, location_path
 from semfeat_os.sources.ids import is_url, without_secrets
 from semfeat_os.sources.options import SourceOptions
 from semfeat_os.sources.urls import clean_url
+from semfeat_os.sources.zips import ZIP_SUFFIX, ZipPicture
 
 _FILE_URL = re.compile(r"file:(?://(?:localhost)?)?(?:/(?=[a-z]:)|(?=/(?!/)))", re.IGNORECASE)
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]+):(?=//)|(data):", re.IGNORECASE)
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _MAX_LOCATION = 32_768
+_REMEMBERED_FOLDERS = 4096
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +45,7 @@ class Locator:
     confined: bool
     options: SourceOptions
     _resolved: dict[str, str] = field(default_factory=dict, init=False, repr=False, compare=False)
+    _siblings: dict[str, Siblings] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @classmethod
     def trusted(cls, base: str | Path = ".", options: SourceOptions | None = None) -> "Locator":
@@ -82,8 +86,33 @@ class Locator:
             self._absolute(self.base, path), self.options.max_bytes, self.base if self.confined else None
         )
         if member := split_member(file.path):
-            return MemberPicture(replace(file, path=member[0]), member[1])
-        return file
+            kind = ZipPicture if member[0].lower().endswith(ZIP_SUFFIX) else MemberPicture
+            return kind(replace(file, path=member[0]), member[1])
+        return file if self.confined else self.file(file.path)
+
+    def file(self, path: str) -> FilePicture:
+        """A trusted file by its absolute path, with the files beside it that belong to it."""
+        return FilePicture(path, self.options.max_bytes, None, self._companions(*os.path.split(path)))
+
+    def below(self, picture: Picture) -> str:
+        """Its path from the base or, if it is elsewhere, its name."""
+        if is_url(picture.location):
+            name = unquote(picture.location.partition("?")[0].rpartition("/")[2])
+            return name if is_picture_name(name) else ""
+        if not isinstance(picture, FilePicture | MemberPicture | ZipPicture):
+            return ""
+        path, base = location_path(picture.location), os.path.join(self.base or "", "")
+        return (path[len(base) :] if path.startswith(base) else os.path.split(path)[1]).replace(os.sep, "/")
+
+    def _companions(self, folder: str, name: str) -> Companions:
+        if (siblings := self._siblings.get(folder)) is None:
+            if len(self._siblings) >= _REMEMBERED_FOLDERS:
+                self._siblings.clear()
+            try:
+                siblings = self._siblings[folder] = Siblings(os.listdir(folder))
+            except OSError:
+                return ALONE
+        return siblings.of(name)
 
     def _absolute(self, base: str, path: str) -> str:
         """Resolves the folder, so that every way to it gives one id, and keeps the file's own name."""
@@ -91,7 +120,7 @@ class Locator:
             path = path.replace("\\", "/")
         folder, name = os.path.split(path)
         if (prefix := self._resolved.get(folder)) is None:
-            if len(self._resolved) >= 4096:
+            if len(self._resolved) >= _REMEMBERED_FOLDERS:
                 self._resolved.clear()
             prefix = self._resolved[folder] = os.path.join(os.path.realpath(os.path.join(base, folder)), "")
         return prefix + name

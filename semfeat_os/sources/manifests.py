@@ -9,6 +9,7 @@ from semfeat_os.sources.columns import Columns, as_text
 from semfeat_os.sources.failures import CAUSE_KEY, is_failure_file
 from semfeat_os.sources.files import path_location
 from semfeat_os.sources.ids import derived_id, repeat_cause
+from semfeat_os.sources.lists import is_list, list_rows
 from semfeat_os.sources.locations import Locator
 from semfeat_os.sources.options import SourceOptions
 from semfeat_os.sources.tables import count_rows, read_table
@@ -17,12 +18,12 @@ from semfeat_os.sources.taken import with_iso_dates
 
 def check_manifest(path: Path, options: SourceOptions) -> None:
     columns = _columns(path, options)
-    if next(read_table(path, columns.required, columns.names), None) is None:
+    if not is_list(path) and next(read_table(path, columns.required, columns.names), None) is None:
         raise SourceError(f"{path} lists no pictures.")
 
 
 def manifest_length(path: Path, options: SourceOptions) -> int:
-    return count_rows(path, _columns(path, options).required)
+    return sum(1 for _ in list_rows(path, "")) if is_list(path) else count_rows(path, _columns(path, options).required)
 
 
 def manifest_records(path: Path, options: SourceOptions) -> Iterator[Record | Failure]:
@@ -35,7 +36,8 @@ def manifest_records(path: Path, options: SourceOptions) -> Iterator[Record | Fa
 def _records(path: Path, options: SourceOptions) -> Iterator[Record | Failure]:
     columns, locator = _columns(path, options), Locator.trusted(path.parent, options)
     manifest = path_location(str(path))
-    for row in read_table(path, columns.required, columns.names, typed=True):
+    table = read_table(path, columns.required, columns.names, typed=True)
+    for row in list_rows(path, columns.image) if is_list(path) else table:
         values, problem = row.values, row.problem
         image, earlier_cause = values.get(columns.image), values.pop(CAUSE_KEY, None)
         if not isinstance(image, str) or not image.strip():
@@ -43,7 +45,8 @@ def _records(path: Path, options: SourceOptions) -> Iterator[Record | Failure]:
             problem = problem or f"no path or URL in {columns.image!r}"
             item: Record | Failure = Failure(record_id, "", problem, columns.fields(values))
         else:
-            item = columns.record(values, locator.picture(image.strip()), problem)
+            picture = locator.picture(image.strip())
+            item = columns.record(values, picture, problem, path=locator.below(picture))
         if isinstance(item, Failure):
             # A row that was misread may be several, or have another id than it seems to.
             kind = Gap if row.problem or item.id != as_text(values.get(columns.id)) else Failure

@@ -3,19 +3,12 @@
 import csv
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from semfeat_os.errors import SourceError
-from semfeat_os.sources.files import is_picture_name
+from semfeat_os.sources.companions import is_picture_name
+from semfeat_os.sources.grids import Cells
 from semfeat_os.sources.ids import is_url
-
-
-@dataclass(frozen=True, slots=True)
-class Cells:
-    line: int
-    texts: list[str]
-    problem: str | None = None
 
 
 def split_rows(path: Path, lines: Iterator[str], first_line: int, delimiter: str, width: int) -> Iterator[Cells]:

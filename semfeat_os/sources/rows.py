@@ -1,9 +1,14 @@
 """What every kind of table is read into."""
 
-from collections.abc import Iterable, Sequence
+import base64
+import datetime
+import decimal
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from semfeat_os.errors import SourceError
 from semfeat_os.records import Json
@@ -48,3 +53,31 @@ def require_columns(path: Path, found: Iterable[str], required: Sequence[str]) -
             f"{path} has no column named {' or '.join(map(repr, missing))}. Its columns are: {columns}. "
             "Rename the column, or say which one to use."
         )
+
+
+def json_safe(value: Any) -> Any:
+    """What Parquet or a program gives, as JSON can hold it."""
+    match value:
+        case _ if hasattr(value, "tolist"):  # NumPy's numbers and arrays
+            return json_safe(value.tolist())
+        case str() | None:
+            return value
+        case int():
+            return value if abs(value) < 2**63 else str(value)
+        case float():
+            return value if math.isfinite(value) else None
+        case Mapping():
+            return {str(key): json_safe(item) for key, item in value.items()}
+        case list() | tuple():
+            return [json_safe(item) for item in value]
+        case set() | frozenset():
+            return sorted(map(json_safe, value), key=str)
+        case datetime.date() | datetime.time():
+            return value.isoformat()
+        case datetime.timedelta():
+            return value.total_seconds()
+        case decimal.Decimal() if decimal.Decimal(repr(float(value))) == value:
+            return float(value)
+        case bytes():
+            return base64.b64encode(value).decode("ascii")
+    return str(value)

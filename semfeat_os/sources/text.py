@@ -1,11 +1,15 @@
 """Bytes to text, where nothing says how they are encoded."""
 
+import gzip
+import io
 import logging
+import unicodedata
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import TextIO
+from typing import IO, TextIO, cast
 
 from semfeat_os.errors import SourceError
 
@@ -27,24 +31,35 @@ def decoded(data: bytes, errors: str = "strict") -> str:
     return data.decode(encoding_of(data), errors)
 
 
+def composed(text: str) -> str:
+    """As a keyboard types it. macOS writes a letter and its accent apart."""
+    return unicodedata.normalize("NFC", text)
+
+
 @contextmanager
 def open_text(path: Path, errors: str = "strict", newline: str | None = None) -> Iterator[TextIO]:
-    """Streams a file. One that cannot be read or decoded raises `SourceError`."""
+    """Streams a file, which may be gzipped. One that cannot be read or decoded raises `SourceError`."""
     try:
         status = path.stat()
         encoding = _file_encoding(path, (status.st_size, status.st_mtime_ns, status.st_ctime_ns))
-        with path.open(encoding=encoding, errors=errors, newline=newline) as file:
+        with io.TextIOWrapper(_open(path), encoding, errors, newline) as file:
             yield file
     except UnicodeError as error:
         raise SourceError(f"{path} mixes encodings, or is not text ({error}). Save it as UTF-8.") from error
+    except (EOFError, zlib.error) as error:
+        raise SourceError(f"{path} is damaged or truncated: {error}.") from error
     except OSError as error:
         raise SourceError(f"{path} cannot be read: {error.strerror or error}.") from error
+
+
+def _open(path: Path) -> IO[bytes]:
+    return cast(IO[bytes], gzip.open(path)) if path.suffix.lower() == ".gz" else path.open("rb")
 
 
 @lru_cache(maxsize=64)
 def _file_encoding(path: Path, version: tuple[int, ...]) -> str:
     """By the first line that is not ASCII, so that one stray byte further on cannot garble a file of UTF-8."""
-    with path.open("rb") as file:
+    with _open(path) as file:
         lines = iter(lambda: file.readline(_SAMPLE_BYTES), b"")
         encoding = encoding_of(next((line for line in lines if not line.isascii()), b""))
     if not encoding.lower().startswith("utf"):
