@@ -23,7 +23,7 @@ from semfeat_os.annotation.claims import LOOSE
 from semfeat_os.annotation.stamp import Stamp
 from semfeat_os.cluster.bulk import Action, BulkWriter
 from semfeat_os.cluster.scan import scan
-from semfeat_os.runs.worker import new_job, versioned
+from semfeat_os.runs.jobs import new_job, versioned
 from semfeat_os.settings import sample_dir
 from semfeat_os.sources.reading import read_sources
 

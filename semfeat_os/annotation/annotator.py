@@ -6,12 +6,16 @@ from functools import cached_property
 
 import numpy as np
 
+from semfeat_os.annotation.claims import GIVEN
+from semfeat_os.annotation.corrections import CORRECTIONS, Corrections
+from semfeat_os.annotation.pooling import pooled_semfeat
 from semfeat_os.annotation.settings import IndexSettings
 from semfeat_os.annotation.stamp import Stamp, flags
-from semfeat_os.annotation.vectors import as_stored, pack_vector
+from semfeat_os.annotation.vectors import as_stored, pack_vector, unpack_vector
 from semfeat_os.arrays import Floats
 from semfeat_os.concepts.bank import Bank
 from semfeat_os.concepts.labels import Labeller
+from semfeat_os.concepts.lexicon import Lexicon
 from semfeat_os.concepts.regions import Regions, Spotter
 from semfeat_os.concepts.semfeat import Extractor, Semfeat
 from semfeat_os.concepts.shipped import patches_path
@@ -24,6 +28,9 @@ from semfeat_os.gist.topics import NO_TOPICS, TopicSet, record_terms
 from semfeat_os.knowledge.store import open_knowledge
 from semfeat_os.records import Json, values_at
 
+VIEWS = "views"
+"""The packed vector of each picture, in a record that has several."""
+_KEPT = (GIVEN, CORRECTIONS, VIEWS, "hash", "path", "width", "height", "orientation")
 _BATCH = 256
 
 
@@ -39,6 +46,8 @@ class Seen:
     thumbnail: str | None = None
     regions: Regions | None = None
     """None if nobody has looked at them."""
+    kept: Json = field(default_factory=dict)
+    """Members of its `semfeat` object that are not computed here."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +98,11 @@ class Annotator:
         return list(map(self._object, pictures, self.read(pictures)))
 
     def _reading(self, seen: Seen, embedding: Floats, semfeat: Semfeat) -> Reading:
+        if views := seen.kept.get(VIEWS):
+            people = range(len(views)) if self._labeller.shows_person(seen.regions) else ()
+            semfeat = pooled_semfeat(semfeat, self.extractor.extract(np.stack([*map(unpack_vector, views)]), people))
         semfeat = self._labeller.labelled(semfeat, seen.regions)
+        semfeat = Corrections.of(seen.kept).applied(self.extractor.bank.lexicon, semfeat)
         candidates = self.finder.candidates(semfeat, seen.texts) if self.finder else None
         gist = candidates.ranked(self.ranker) if candidates else NO_GIST
         topics = {}
@@ -103,6 +116,7 @@ class Annotator:
         stamp = replace(seen.stamp, model=self._shared.model, bank=self._shared.bank, gist=self._shared.gist)
         inferred: Json = {"gist": gist.weights, "gist_labels": list(gist.labels), "topics": list(reading.topics)}
         inferred |= {"regions": semfeat.regions, "places": semfeat.places}
+        corrections, lexicon = Corrections.of(seen.kept), self.extractor.bank.lexicon
         found: Json = {
             "labels": list(semfeat.labels),
             "shown": semfeat.shown,
@@ -112,18 +126,35 @@ class Annotator:
             "vector": pack_vector(reading.embedding, self.extractor.bank.frame.image_mean, semfeat.hubness),
         }
         if self.settings.keywords:
-            words = gist.beyond(semfeat.votes)
-            found["words"] = self._wording.text(semfeat, words)
-            found["label_words"] = self._wording.label_text(words | semfeat.labels)
+            words = {name: x for name, x in gist.beyond(semfeat.votes).items() if not corrections.denies(lexicon, name)}
+            found["words"] = corrections.without_words(self._wording.text(semfeat, words))
+            found["label_words"] = corrections.without_words(self._wording.label_text(words | semfeat.labels))
         else:
             found["flags"] = flags(found)
+        found |= seen.kept
+        if corrections.removed:
+            found[CORRECTIONS] = found[CORRECTIONS] | {"hidden": _hidden(seen.regions, corrections, lexicon)}
         return found | {"thumbnail": seen.thumbnail} if seen.thumbnail else found
+
+
+def _hidden(regions: Regions | None, corrections: Corrections, lexicon: Lexicon) -> Json:
+    """The regions of removed labels. Only the picture could give them back when a correction is undone."""
+    both: dict[str, Json] = {"regions": regions.terms, "places": regions.places} if regions else {}
+    return {
+        key: {name: x for name, x in each.items() if corrections.denies(lexicon, name)} for key, each in both.items()
+    }
+
+
+def kept_of(semfeat: Json) -> Json:
+    return {name: semfeat[name] for name in _KEPT if name in semfeat}
 
 
 def regions_of(semfeat: Json) -> Regions | None:
     """What a stored `semfeat` object has of its picture's regions."""
     looked = Stamp.from_terms(semfeat.get("stamp", ())).regions
-    return Regions(semfeat.get("regions", {}), semfeat.get("places", {})) if looked else None
+    hidden = semfeat.get(CORRECTIONS, {}).get("hidden", {})
+    terms, places = (semfeat.get(key, {}) | hidden.get(key, {}) for key in ("regions", "places"))
+    return Regions(terms, places) if looked else None
 
 
 def texts_of(source: Json, fields: Sequence[str]) -> list[str]:

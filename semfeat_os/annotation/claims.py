@@ -137,6 +137,13 @@ class Holdings:
         return any(_short(path) in (given or {}) for path in self.leaves.keys() - leaves.keys())
 
 
+def twins_of(offered: Stamp, stored: Stamp) -> tuple[str, ...]:
+    """The manifests that gave a record just what one that it does not know gives now."""
+    if offered.origin == LOOSE or offered.origin in stored.offers:
+        return ()
+    return tuple(origin for origin, text in stored.offers.items() if text == offered.text and origin != LOOSE)
+
+
 def with_given(semfeat: Json, given: str | None) -> Json:
     return semfeat | {GIVEN: given} if given else semfeat
 

@@ -10,7 +10,7 @@ from semfeat_os.settings import PACKAGE_DATA
 
 _REVISIONS = {"text": 1, "preview": 1, "regions": 1, "bank": 1, "gist": 2}
 _MODULES = {
-    "text": ["pictures.metadata"],
+    "text": ["pictures.metadata", "pictures.xmp"],
     "preview": ["pictures.thumbnails"],
     "regions": ["concepts.regions", "concepts.keywords"],
     "bank": ["concepts.semfeat", "concepts.labels", "concepts.words", "knowledge.wordlists"],

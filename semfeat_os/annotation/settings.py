@@ -34,6 +34,8 @@ class IndexSettings:
     topics: str | None = None
     """The identity of a set of topics in the catalog."""
     enrich: Json = field(default_factory=dict)
+    exclusions: str | None = None
+    """The identity, in the catalog, of what is to stay out of the index."""
 
     @property
     def has_regions(self) -> bool:
@@ -41,7 +43,10 @@ class IndexSettings:
         return model_name(self.model_identity) in PRESETS
 
     def to_json(self) -> Json:
-        return {"format": FORMAT, **asdict(self)}
+        # An earlier release opens no settings that have a name which it does not know.
+        return {"format": FORMAT} | {
+            name: value for name, value in asdict(self).items() if value or name != "exclusions"
+        }
 
     @classmethod
     def from_json(cls, stored: Json, index: str) -> "IndexSettings":

@@ -47,6 +47,8 @@ class Stamp:
     """How its thumbnail was made, if it has one."""
     regions: str = ""
     """How its regions were found, if they were."""
+    depth: str = ""
+    """How many names of its path are searched."""
     model: str = ""
     bank: str = ""
     gist: str = ""
@@ -94,6 +96,9 @@ class Stamp:
     def method(self) -> tuple[str, str, str]:
         """The parts that come from the index's settings."""
         return self.model, self.bank, self.gist
+
+    def is_as_deep(self, other: "Stamp") -> bool:
+        return int(self.depth or 0) >= int(other.depth or 0)
 
     def terms(self) -> list[str]:
         parts = (f"{name}:{part}" for name in _PARTS if (part := getattr(self, name)))

@@ -1,17 +1,14 @@
 """`semfeat enrich`."""
 
-import json
-import signal
-from contextlib import closing, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from semfeat_os.cli.options import AsJson, Target, group, grouped
-from semfeat_os.cli.output import note, safe, show, show_json
-from semfeat_os.cli.writing import Computing, Fetching, finish, report_failure, resumable, summary_line
+from semfeat_os.cli.output import note, safe, show_json
+from semfeat_os.cli.writing import Computing, Fetching, finish, follow, report_failure, resumable
 from semfeat_os.errors import UsageError
 
 if TYPE_CHECKING:
@@ -22,7 +19,7 @@ app = group("")
 
 @dataclass(frozen=True)
 class Fields:
-    image_field: Annotated[str | None, typer.Option(help="The field with each picture's path or URL.")] = None
+    image_field: Annotated[str | None, typer.Option(help="The field with each record's paths or URLs.")] = None
     image_root: Annotated[Path | None, typer.Option(help="The only folder that files are read from.")] = None
     allow_host: Annotated[
         list[str] | None, typer.Option(help="A host that URLs may reach at a private or loopback address. Repeatable.")
@@ -63,12 +60,13 @@ def enrich(
         computing.ray,
         EnrichFields(fields.image_field, fields.text_field or None, fields.keywords, fields.bump_versions),
         fields.image_root,
+        reread=computing.reread,
     )
     index = target.open(computing.device, computing.threads)
     if mode.dry_run:
         _show_plan(index, options)
     elif mode.watch:
-        _watch(index, options, mode.interval, as_json)
+        follow(index.watch(options, mode.interval), as_json)
     elif mode.remove:
         with resumable():
             finish(index.unenrich(bool(fields.bump_versions), report_failure, computing.rate), as_json=as_json)
@@ -88,12 +86,3 @@ def _show_plan(index: "PictureIndex", options: "EnrichOptions") -> None:
     note(safe(f"- The file {options.failures} on this machine, if a record fails"))
     note(PATTERN_NOTE if plan.indexes else "The mapping has what it needs.")
     show_json(plan.mapping)
-
-
-def _watch(index: "PictureIndex", options: "EnrichOptions", interval: float, as_json: bool) -> None:
-    # Ctrl-C and SIGTERM are how a watch is meant to end.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), closing(index.watch(options, interval)) as rounds:
-        for number, summary in enumerate(rounds):
-            if not number or summary.written or summary.failed:
-                show(json.dumps(asdict(summary)) if as_json else summary_line(summary))

@@ -4,7 +4,7 @@ import gc
 import logging
 import sys
 
-from semfeat_os.cli import concepts, describe, enrich, gist, ingest, search, serve, status
+from semfeat_os.cli import concepts, describe, enrich, gist, indexes, ingest, photos, search, serve, status
 from semfeat_os.cli.options import group
 from semfeat_os.cli.output import note, progress, safe
 from semfeat_os.errors import SemfeatError, UsageError
@@ -13,7 +13,7 @@ app = group(
     "Make pictures searchable in OpenSearch.\n\n"
     "Exit status: 0 success, 1 failure, 2 wrong usage, 3 finished but some records failed."
 )
-for module in (ingest, enrich, search, describe, status, concepts, gist, serve):
+for module in (ingest, enrich, search, describe, status, photos, indexes, concepts, gist, serve):
     app.add_typer(module.app)
 
 

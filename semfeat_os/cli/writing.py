@@ -1,8 +1,10 @@
 """What the commands that write records share: their options, and how a run is reported."""
 
+import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import signal
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -29,6 +31,7 @@ class Computing:
     ray: Annotated[bool, typer.Option("--ray", help="Encode on the Ray at RAY_ADDRESS, or on a private one.")] = False
     rate: Annotated[float | None, typer.Option(help="The most records to write in a second.")] = None
     failures: Annotated[Path, typer.Option(help="Where failed records are listed.")] = Path("semfeat-failed.jsonl")
+    reread: Annotated[bool, typer.Option("--reread", help="Read files whose size and time did not change.")] = False
 
     def choices(self) -> dict[str, Any]:
         return {"model": self.model, "k": self.top_k, "gist": self.gist, "thumbnails": self.thumbnails}
@@ -67,10 +70,14 @@ def report_failure(failure: Failure) -> None:
 
 
 def summary_line(summary: Summary) -> str:
-    deleted = f" {summary.deleted:,} deleted." if summary.deleted else ""
+    counts = {"moved": summary.moved, "deleted": summary.deleted, "kept out": summary.kept_out}
+    more = "".join(f" {count:,} {name}." for name, count in counts.items() if count)
+    if summary.skipped:
+        kinds = ", ".join(f"{count:,} {suffix or 'without a suffix'}" for suffix, count in summary.skipped.items())
+        more += safe(f" Skipped: {kinds}.")
     return (
         f"{summary.offered:,} offered: {summary.written:,} written, {summary.unchanged:,} unchanged, "
-        f"{summary.failed:,} failed, in {summary.seconds:.1f} s ({summary.offered / summary.seconds:,.1f}/s).{deleted}"
+        f"{summary.failed:,} failed, in {summary.seconds:.1f} s ({summary.offered / summary.seconds:,.1f}/s).{more}"
     )
 
 
@@ -83,6 +90,15 @@ def finish(summary: Summary, as_json: bool = False, remedy: str = "Run again to 
     if summary.failed:
         note(f"Some records failed. {remedy}")
         raise typer.Exit(3)
+
+
+def follow(rounds: Generator[Summary, None, None], as_json: bool) -> None:
+    """Prints a watch's first round, and each that did something. Ctrl-C and SIGTERM are how it is meant to end."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), closing(rounds):
+        for number, summary in enumerate(each for each in rounds if each.seconds):
+            if not number or summary.written or summary.failed or summary.deleted:
+                show(json.dumps(asdict(summary)) if as_json else summary_line(summary))
 
 
 @contextmanager

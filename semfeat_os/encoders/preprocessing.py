@@ -1,6 +1,7 @@
 """Turning pictures and text into a model's inputs, as open_clip does, without torch."""
 
 import json
+import math
 import string
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,6 +21,9 @@ _CANONICAL = str.maketrans("_", " ", string.punctuation.replace("_", ""))
 Window = tuple[float, float, float, float]
 """Left, top, right and bottom, as shares of a picture."""
 WHOLE: Window = (0, 0, 1, 1)
+PANORAMA = 1.9
+"""The ratio of sides from which a picture is never cropped, and is seen in stretches too. Each costs a pass."""
+MOST_STRETCHES = 8
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,7 @@ class Framing:
     def pixels(self, image: Image.Image) -> NDArray[np.uint8]:
         """An RGB picture as (side, side, 3). Mean and deviation are applied inside the model."""
         size = (self.side, self.side)
-        if self.mode == "squash":
+        if self._squashes(image.size):
             return np.asarray(image.resize(size, self.resample))
         if self.mode == "longest":
             scale = self.side / max(image.size)
@@ -64,10 +68,24 @@ class Framing:
 
     def window(self, size: tuple[int, int]) -> Window:
         """What `pixels` shows of a picture of this width and height."""
-        if self.mode == "squash":
+        if self._squashes(size):
             return WHOLE
         width, height = ((max if self.mode == "longest" else min)(size) / length for length in size)
         return (1 - width) / 2, (1 - height) / 2, (1 + width) / 2, (1 + height) / 2
+
+    def stretches(self, image: Image.Image) -> list[tuple[NDArray[np.uint8], Window]]:
+        """A panorama from end to end, in parts that are about square. None for another picture."""
+        if (ratio := max(image.size) / min(image.size)) < PANORAMA:
+            return []
+        count = min(math.ceil(ratio - 0.25), MOST_STRETCHES)
+        spans = [(at / count, (at + 1) / count) for at in range(count)]
+        windows: list[Window] = [(a, 0, b, 1) if image.width > image.height else (0, a, 1, b) for a, b in spans]
+        boxes = ((a * image.width, b * image.height, c * image.width, d * image.height) for a, b, c, d in windows)
+        parts = (np.asarray(image.resize((self.side, self.side), self.resample, box=box)) for box in boxes)
+        return list(zip(parts, windows, strict=True))
+
+    def _squashes(self, size: tuple[int, int]) -> bool:
+        return self.mode == "squash" or (self.mode != "longest" and max(size) >= PANORAMA * min(size))
 
     def _centre(self, length: int, shortest: int) -> tuple[float, float]:
         """The source span that resizing and then cropping would keep, so that only that part is resampled."""

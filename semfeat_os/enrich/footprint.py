@@ -1,6 +1,5 @@
 """All that an enrich puts into a cluster: listing it beforehand, and taking it out again."""
 
-import logging
 from dataclasses import replace
 
 from semfeat_os.cluster.connection import Cluster, RequestRefused, path
@@ -9,19 +8,17 @@ from semfeat_os.cluster.verbatim import places
 from semfeat_os.encoders.checkpoints import DEFAULT_MODEL
 from semfeat_os.enrich.adoption import Adoption, EnrichFields, enrich_marks, plan_adoption, with_fields
 from semfeat_os.errors import NotFoundError
-from semfeat_os.records import Summary, values_at
+from semfeat_os.records import Summary
 from semfeat_os.retries import Pace
 from semfeat_os.runs.account import Account
 from semfeat_os.runs.guards import choose_guards
 from semfeat_os.runs.rewriting import Edit, Rewriter
 from semfeat_os.store.catalog import catalog_name
 from semfeat_os.store.choices import IndexChoices
-from semfeat_os.store.index import StoredIndex, forget, read_mappings
+from semfeat_os.store.index import StoredIndex, read_mappings
+from semfeat_os.store.lifecycle import remove_leftovers
 from semfeat_os.store.mapping import has_our_fields, removed_mapping
-from semfeat_os.store.templates import outdated_templates, remove_templates, remove_templates_under
-
-_log = logging.getLogger(__name__)
-_CATALOGS = "metadata.indices.*.mappings.*.properties.semfeat.properties.vector.meta.catalog"
+from semfeat_os.store.templates import outdated_templates
 
 
 def plan_enrich(cluster: Cluster, name: str, asked: EnrichFields, choices: IndexChoices) -> Adoption:
@@ -70,27 +67,5 @@ def remove_concepts(
         destination.check()
         for index in mappings:
             cluster.request("PUT", path(index, "_mapping"), removed_mapping())
-    for mark in marks:
-        forget(cluster, mark)
-    try:
-        remove_templates_under(cluster, topic_prefix)
-        _remove_shared(cluster, {mark.catalog for mark in marks})
-    except RequestRefused as error:
-        _log.warning("The catalog and the stored search templates stay. %s", error)
+    remove_leftovers(cluster, marks, [topic_prefix])
     return account.closed()
-
-
-def _remove_shared(cluster: Cluster, catalogs: set[str]) -> None:
-    """What indexes share goes with the last of them."""
-    state = cluster.request("GET", "/_cluster/state/metadata", params={"filter_path": _CATALOGS})
-    in_use = {
-        catalog
-        for index in state.get("metadata", {}).get("indices", {}).values()
-        for catalog in values_at(list(index["mappings"].values()), _CATALOGS.rpartition("*.")[2])
-    }
-    for catalog in filter(cluster.exists, catalogs.difference(in_use)):
-        cluster.refresh(catalog)
-        if not cluster.search(catalog, {"size": 0})["hits"]["total"]["value"]:
-            cluster.request("DELETE", path(catalog))
-    if not in_use:
-        remove_templates(cluster)

@@ -5,17 +5,22 @@ from contextlib import closing
 from dataclasses import replace
 
 from semfeat_os.annotation.annotator import texts_of
+from semfeat_os.annotation.corrections import Corrections
 from semfeat_os.annotation.stamp import Stamp, digest
 from semfeat_os.cluster.verbatim import Place, Verbatim, read_verbatim
 from semfeat_os.parallel import chunks
-from semfeat_os.records import Record, values_at
+from semfeat_os.records import Picture, Record, values_at
 from semfeat_os.runs.account import Account
+from semfeat_os.runs.jobs import Done, Failed, Job, new_job, versioned
 from semfeat_os.runs.reading import BATCH
 from semfeat_os.runs.rewriting import CHUNK, Edit, Rewriter, concepts_of
-from semfeat_os.runs.worker import Done, Failed, Job, Worker, new_job, versioned
+from semfeat_os.runs.worker import Worker
 from semfeat_os.sources.ids import is_url, picture_id
 from semfeat_os.sources.locations import Locator, RefusedPicture
 from semfeat_os.store.index import StoredIndex
+
+MAX_PICTURES = 32
+"""Of one record. Each costs a pass of the model, and about a kilobyte."""
 
 Results = dict[Place, Done | Failed]
 
@@ -24,8 +29,15 @@ class Enrich:
     """A record is read once to find what to compute, and again just before the write, which is built on that read."""
 
     def __init__(
-        self, stored: StoredIndex, locator: Locator, worker: Worker, rewriter: Rewriter, account: Account
+        self,
+        stored: StoredIndex,
+        locator: Locator,
+        worker: Worker,
+        rewriter: Rewriter,
+        account: Account,
+        reread: bool = False,
     ) -> None:
+        self._reread = reread
         self._stored = stored
         self._locator = locator
         self._worker = worker
@@ -57,23 +69,35 @@ class Enrich:
             yield from jobs
 
     def _job(self, record: Verbatim) -> Job | None:
-        """None for a record without a picture. Of several, the first counts."""
+        """None for a record without a picture."""
         settings = self._stored.settings
         values = values_at(record.source, settings.image_field)
-        value = next((each for each in values if not isinstance(each, str) or each.strip()), None)
-        if value is None:
+        named = dict(self._picture(each) for each in values if not isinstance(each, str) or each.strip())
+        if not named:
             return None
-        location = _storable(value.strip()) if isinstance(value, str) else ""
-        refused = RefusedPicture("", f"{settings.image_field!r} holds no path or URL, but {type(value).__name__}")
-        picture = self._locator.picture(value.strip()) if isinstance(value, str) else refused
+        (origin, picture), *others = list(named.items())[:MAX_PICTURES]
         texts = {name: list(map(_storable, texts_of(record.source, [name]))) for name in settings.text_fields}
-        origin = digest(picture_id(picture) if is_url(location) else location)
         job = new_job(Record(record.place.id, picture, texts), origin, settings)
-        return replace(job, previous=concepts_of(record), place=record.place)
+        job = replace(job, previous=concepts_of(record), place=record.place, reread=self._reread)
+        if others:
+            stamp = replace(job.stamp, text=digest(job.stamp.text, [name for name, _ in others]))
+            job = replace(job, stamp=stamp, others=tuple(each for _, each in others))
+        # Corrections are of a photo, and do not pass to another that the record names in its place.
+        stays = _stamp_before(job).origin in ("", *named)
+        return replace(job, corrections=Corrections.of(job.previous)) if job.previous and stays else job
+
+    def _picture(self, value: object) -> tuple[str, Picture]:
+        """With a digest of how the record names it."""
+        if not isinstance(value, str):
+            field = self._stored.settings.image_field
+            return digest(""), RefusedPicture("", f"{field!r} holds no path or URL, but {type(value).__name__}")
+        location, picture = _storable(value.strip()), self._locator.picture(value.strip())
+        return digest(picture_id(picture) if is_url(location) else location), picture
 
     def _is_current(self, job: Job) -> bool:
         before = _stamp_before(job)
-        return (before.file, before.text, before.method) == (job.stamp.file, job.stamp.text, self._method)
+        same = (before.file, before.text, before.method) == (job.stamp.file, job.stamp.text, self._method)
+        return same and not job.reread
 
     def _write(self, places: list[Place], known: Results) -> None:
         self._rewriter.rewrite(places, lambda records: self._edits(records, known), self._account)
@@ -83,7 +107,7 @@ class Enrich:
         again = []
         for place, job in jobs.items():
             result = known.get(place)
-            if not result or (result.job.stamp.origin, result.job.stamp.text) != (job.stamp.origin, job.stamp.text):
+            if not result or _asked(result.job) != _asked(job):
                 again.append(replace(job, previous=result.semfeat) if isinstance(result, Done) else job)
         planned = versioned(again)
         known |= self._noted(each for each in planned if isinstance(each, Failed))
@@ -92,13 +116,17 @@ class Enrich:
 
     def _noted(self, results: Iterable[Done | Failed]) -> Results:
         by_place = {result.job.place: result for result in results if result.job.place}
-        self._account.summary.encoded += sum(isinstance(each, Done) and each.encoded for each in by_place.values())
+        self._account.summary.encoded += sum(each.encoded for each in by_place.values() if isinstance(each, Done))
         return by_place
+
+
+def _asked(job: Job) -> tuple[object, ...]:
+    return job.stamp.origin, job.stamp.text, job.corrections
 
 
 def _edit(job: Job, result: Done | Failed) -> Edit:
     if isinstance(result, Done):
-        return Edit(result.semfeat)
+        return Edit(result.semfeat, result.unread)
     # A picture that is away for now keeps its concepts. Those of a picture that the record no longer names must go.
     return Edit(job.previous if _stamp_before(job).origin == job.stamp.origin else None, result.failure())
 

@@ -6,24 +6,28 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from semfeat_os.cluster.connection import Cluster, path
-from semfeat_os.cluster.destination import IndexGone
-from semfeat_os.cluster.failures import PartialAnswer, is_transient
 from semfeat_os.cluster.verbatim import Place, places
 from semfeat_os.enrich.adoption import EnrichFields, open_for_enrich
 from semfeat_os.enrich.records import Enrich
 from semfeat_os.errors import ClusterError
 from semfeat_os.records import Progress, Summary
-from semfeat_os.retries import GaveUp, Pace
+from semfeat_os.retries import Pace
 from semfeat_os.runs.account import Account
 from semfeat_os.runs.models import Models
-from semfeat_os.runs.options import Reporter, RunOptions, computing, offer_templates, reporting, worker_for
+from semfeat_os.runs.options import (
+    FULL_PASS_SECONDS,
+    Reporter,
+    RunOptions,
+    computing,
+    is_passing,
+    offer_templates,
+    reporting,
+    worker_for,
+)
 from semfeat_os.runs.rewriting import Rewriter
 from semfeat_os.runs.worker import Worker
 from semfeat_os.sources.locations import Locator
 from semfeat_os.store.index import StoredIndex
-
-FULL_PASS_SECONDS = 3600.0
-"""How often a watch looks at every record, for files that changed in place and pictures that failed."""
 
 Shard = tuple[str, str, str]
 """An index's name and uuid, and a shard's number."""
@@ -44,6 +48,7 @@ class Enrichment:
         self._options = options
         self._progress = progress
         self._locator = Locator.untrusted(options.image_root, options.source)
+        self._reread = options.reread
         self._pace = Pace(options.rate)
         self._worker: tuple[object, Worker] | None = None
 
@@ -73,7 +78,7 @@ class Enrichment:
                     else:
                         summary = Summary()
                 except ClusterError as error:
-                    if not (is_transient(error) or isinstance(error, PartialAnswer | GaveUp | IndexGone)):
+                    if not is_passing(error):
                         raise
                     self._progress(f"Waiting for the cluster. {error}", 0, None)
                 else:
@@ -103,7 +108,8 @@ class Enrichment:
         rewriter = Rewriter.from_index(stored, self._pace)
         with rewriter.destination.throughout():
             noted = reporter.noting(found, lambda place: (place.id, None))
-            Enrich(stored, self._locator, self._worker[1], rewriter, account).run(noted)
+            Enrich(stored, self._locator, self._worker[1], rewriter, account, self._reread).run(noted)
+            self._reread = False
             if account.summary.written or account.summary.failed:
                 self._cluster.refresh(self._name)
         return account.closed()

@@ -3,11 +3,12 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from semfeat_os.annotation.claims import LOOSE
+from semfeat_os.annotation.claims import twins_of
 from semfeat_os.annotation.stamp import Stamp
-from semfeat_os.cluster.verbatim import Place, Unreadable, read_verbatim
+from semfeat_os.cluster.verbatim import Place, Unreadable, Verbatim, read_verbatim
+from semfeat_os.runs.copies import pair_ids
+from semfeat_os.runs.jobs import Failed, Job, versioned
 from semfeat_os.runs.rewriting import concepts_of
-from semfeat_os.runs.worker import Failed, Job, versioned
 from semfeat_os.store.index import StoredIndex
 
 
@@ -20,6 +21,7 @@ class Planner:
     """Those of the run's sources, which are never taken for each other."""
     claim: bool
     """Whether a manifest under a new name takes its records over, so that pruning can find them."""
+    reread: bool = False
 
     def plan(self, offered: Sequence[Job]) -> Iterator[Job | Failed]:
         """What is not in the index as it would be written now."""
@@ -31,11 +33,11 @@ class Planner:
         # A version is a digest of the record's id, too.
         current = {stamp.version: stamp for stamp in stamps if stamp.method == method}
         jobs = [job for job in jobs if not self._is_current(job, current.get(job.stamp.version))]
-        yield from self.on_stored(jobs) if jobs and stamps else jobs
+        yield from self.on_stored(jobs) if jobs and (stamps or any(pair_ids(job.record) for job in jobs)) else jobs
 
     def on_stored(self, jobs: Sequence[Job]) -> Iterator[Job | Failed]:
         """Each job with its record as it is now."""
-        wanted = [Place(self.stored.name, job.record.id) for job in jobs]
+        wanted = [Place(self.stored.name, id_) for job in jobs for id_ in (job.record.id, *pair_ids(job.record))]
         found = {each.place.id: each for each in read_verbatim(self.stored.cluster, wanted)}
         for job in jobs:
             record = found.get(job.record.id)
@@ -44,20 +46,19 @@ class Planner:
                 continue
             semfeat = concepts_of(record) if record else None
             twins = self._twins(job, Stamp.from_terms(semfeat["stamp"])) if semfeat else ()
-            yield replace(job, previous=job.previous or semfeat, stored=record, replacing=twins)
+            halves = (each for each in map(found.get, pair_ids(job.record)) if isinstance(each, Verbatim))
+            former = None if record else job.former or next(halves, None)
+            yield replace(job, previous=job.previous or semfeat, stored=record, replacing=twins, former=former)
 
     def _is_current(self, job: Job, stamp: Stamp | None) -> bool:
-        if stamp is None:
+        if stamp is None or self.reread or not stamp.is_as_deep(job.stamp):
             return False
         if (text := stamp.offers.get(job.stamp.origin)) is not None:
             return text == job.stamp.text
         return not self.claim and bool(self._twins(job, stamp))
 
     def _twins(self, job: Job, stamp: Stamp) -> tuple[str, ...]:
-        if job.stamp.origin == LOOSE or job.stamp.origin in stamp.offers:
-            return ()
-        same = (origin for origin, text in stamp.offers.items() if text == job.stamp.text)
-        return tuple(origin for origin in same if origin != LOOSE and origin not in self.origins)
+        return tuple(origin for origin in twins_of(job.stamp, stamp) if origin not in self.origins)
 
     def _stamps(self, ids: list[str]) -> list[Stamp]:
         # Doc values alone: asking for an id or any part of `_source` would decompress every record.

@@ -5,6 +5,7 @@ import struct
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from PIL import Image
 from PIL.ExifTags import IFD, Base
@@ -66,10 +67,9 @@ def _open_raw(data: bytes) -> Undecoded:
 
     with rawpy.RawPy() as raw:
         raw.open_buffer(io.BytesIO(data))
-        # Reading `sizes` after the preview, and never `raw_image`, leaves the sensor's data packed.
         preview = None
         with suppress(rawpy.LibRawError, OSError):
-            thumb = raw.extract_thumb()
+            thumb: Any = raw.extract_thumb()
             jpeg = thumb.format == rawpy.ThumbFormat.JPEG
             preview = Image.open(io.BytesIO(thumb.data), formats=["JPEG"]) if jpeg else Image.fromarray(thumb.data)
         size, orientation = (raw.sizes.width, raw.sizes.height), _ORIENTATION_OF_FLIP[raw.sizes.flip % 8]
@@ -90,7 +90,7 @@ def _open_raw(data: bytes) -> Undecoded:
 
 def _raw_metadata(data: bytes, preview: Image.Image | None) -> Json:
     """From the TIFF directories, from Canon's boxes of them, or else from the preview."""
-    info = {name: preview.info[name] for name in ("exif", "xmp") if name in preview.info} if preview else {}
+    info: Json = {name: preview.info[name] for name in ("exif", "xmp") if name in preview.info} if preview else {}
     tags = Image.Exif()
     with suppress(Exception):  # Damaged metadata makes Pillow raise nearly anything.
         if data.startswith((*_TIFF, b"IIRO", b"IIRS", b"MMOR")):
@@ -118,7 +118,9 @@ def _open_jxl(data: bytes) -> Undecoded:
             import imagecodecs
 
             with suppress(Exception):  # Damaged or oversized metadata is left out.
-                boxes.setdefault(bytes(body[:4]), memoryview(imagecodecs.brotli_decode(body[4:], out=_MAX_BOX_BYTES)))
+                boxes.setdefault(
+                    bytes(body[:4]), memoryview(imagecodecs.brotli_decode(bytes(body[4:]), out=_MAX_BOX_BYTES))
+                )
         else:
             boxes.setdefault(kind, body)
     info = {"xmp": bytes(boxes.get(b"xml ", b""))}
@@ -185,10 +187,25 @@ def _open_psd(data: bytes) -> Undecoded:
     return Undecoded((header.width, header.height), info, partial(_render_psd, data))
 
 
+def _is_cut_short(data: bytes, document: Any) -> bool:
+    """The library would fill what is missing with black. The composite is a file's last section."""
+    at, wide = 26, 4 * document.version
+    for size in (4, 4, wide):
+        at += size + int.from_bytes(data[at : at + size])
+    rows, compression, at = document.height * document.channels, int.from_bytes(data[at : at + 2]), at + 2
+    if compression == 1:
+        step = wide // 2
+        counts = range(at, min(at + rows * step, len(data)), step)
+        return len(data) < at + rows * step + sum(int.from_bytes(data[each : each + step]) for each in counts)
+    return compression == 0 and len(data) < at + rows * ((document.width * document.depth + 7) // 8)
+
+
 def _render_psd(data: bytes, min_side: int) -> Rendering:
     from psd_tools import PSDImage
 
     document = PSDImage.open(io.BytesIO(data))
+    if _is_cut_short(data, document):
+        raise PictureError("the picture is damaged or truncated: its pixels end early")
     if not document.has_preview() or (image := document.topil()) is None:
         raise PictureError('it holds only layers; save it with "Maximize Compatibility"')
     # The library has applied the profile.

@@ -1,5 +1,6 @@
 """Reads an XMP packet, from a picture or from its sidecar."""
 
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
@@ -8,7 +9,6 @@ from xml.etree.ElementTree import Element
 from defusedxml.ElementTree import fromstring
 
 from semfeat_os.records import Json
-from semfeat_os.sources.text import decoded
 
 _RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
 _DC = "{http://purl.org/dc/elements/1.1/}"
@@ -39,7 +39,7 @@ _PROPERTIES = {
 _PLACE_PARTS = tuple(
     _EXTENSION + name for name in ("LocationName", "Sublocation", "City", "ProvinceState", "CountryName", "WorldRegion")
 )
-_STRUCTURES = {
+_STRUCTURES: dict[str, dict[str, tuple[str, ...]]] = {
     "people": {
         _REGIONS + "Regions": (_REGIONS + "Name",),
         _WINDOWS + "RegionInfo": (_WINDOWS_REGION + "PersonDisplayName",),
@@ -65,8 +65,11 @@ def xmp_values(packet: bytes | str | None) -> Json:
     """Each field's candidate texts, best first; `branches` as lists of keywords; and `gps` as (latitude, longitude)."""
     if not packet:
         return {}
-    text = packet if isinstance(packet, str) else decoded(packet.rstrip(b"\0") if packet[1] else packet, "replace")
-    root = fromstring(text[text.find("<") : text.rfind(">") + 1])
+    data = packet.encode() if isinstance(packet, str) else packet
+    # An embedded packet may be padded. The parser reads UTF-16 by its mark.
+    root = fromstring(
+        data if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else data[data.find(b"<") : data.rfind(b">") + 1]
+    )
     # Deeper descriptions are about other things, such as the files that a collage was made from.
     descriptions = [description for rdf in root.iter(_RDF + "RDF") for description in rdf]
     values: Json = {

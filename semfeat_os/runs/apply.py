@@ -3,8 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from semfeat_os.annotation.annotator import Annotator, Seen, regions_of, texts_of
-from semfeat_os.annotation.claims import GIVEN, with_given
+from semfeat_os.annotation.annotator import Annotator, Seen, kept_of, regions_of, texts_of
 from semfeat_os.annotation.stamp import Stamp, is_ours
 from semfeat_os.annotation.vectors import unpack_vector
 from semfeat_os.cluster.verbatim import Verbatim, places
@@ -55,7 +54,9 @@ def recomputed(annotator: Annotator, records: Sequence[tuple[str, Json]]) -> lis
         else:
             thumbnail = semfeat.get("thumbnail") if settings.thumbnails else None
             texts = texts_of(source, settings.text_fields)
-            seen[number] = Seen(unpack_vector(semfeat["vector"]), texts, stamp, thumbnail, regions_of(semfeat))
+            seen[number] = Seen(
+                unpack_vector(semfeat["vector"]), texts, stamp, thumbnail, regions_of(semfeat), kept_of(semfeat)
+            )
     for number, semfeat in zip(seen, annotator.annotate(list(seen.values())), strict=True):
-        edits[number] = Edit(with_given(semfeat, records[number][1]["semfeat"].get(GIVEN)))
+        edits[number] = Edit(semfeat)
     return [edits[number] for number in range(len(records))]

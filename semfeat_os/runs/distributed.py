@@ -18,8 +18,9 @@ from semfeat_os.encoders.encoder import Encoder
 from semfeat_os.errors import SemfeatError, UsageError
 from semfeat_os.parallel import chunks
 from semfeat_os.records import Json
+from semfeat_os.runs.jobs import Done, Failed, Job
 from semfeat_os.runs.reading import BATCH
-from semfeat_os.runs.worker import Done, Failed, Job, Worker
+from semfeat_os.runs.worker import Worker
 from semfeat_os.store.index import StoredIndex
 
 WINDOW = 50_000

@@ -5,8 +5,12 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from semfeat_os.cluster.destination import IndexGone
+from semfeat_os.cluster.failures import PartialAnswer, is_transient
+from semfeat_os.errors import ClusterError
 from semfeat_os.parallel import T
 from semfeat_os.records import Failure, Json, Progress
+from semfeat_os.retries import GaveUp
 from semfeat_os.runs.models import Models
 from semfeat_os.runs.worker import Worker
 from semfeat_os.settings import cores
@@ -15,6 +19,9 @@ from semfeat_os.sources.options import SourceOptions
 from semfeat_os.store.choices import IndexChoices
 from semfeat_os.store.index import StoredIndex
 from semfeat_os.store.templates import install_templates
+
+FULL_PASS_SECONDS = 3600.0
+"""How often a watch looks at every record, for files that changed in place and pictures that failed."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,8 @@ class RunOptions:
     """The most records to write in a second."""
     ray: bool = False
     """Read and encode the pictures on Ray."""
+    reread: bool = field(default=False, kw_only=True)
+    """Read every picture, even where its size and time are as they were. Only changed bytes are encoded."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +78,11 @@ def worker_for(stored: StoredIndex, models: Models, options: RunOptions) -> Work
     from semfeat_os.runs.distributed import RayWorker
 
     return RayWorker(stored, lambda: models.of(stored), models.device)
+
+
+def is_passing(error: ClusterError) -> bool:
+    """Whether a watch waits it out."""
+    return is_transient(error) or isinstance(error, PartialAnswer | GaveUp | IndexGone)
 
 
 def offer_templates(stored: StoredIndex, progress: Progress) -> None:

@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+from semfeat_os.annotation.pooling import pooled_regions
 from semfeat_os.arrays import Floats
 from semfeat_os.concepts.regions import Regions, Spotter
 from semfeat_os.encoders.preprocessing import WHOLE, Window
 from semfeat_os.parallel import R, T, chunks, threaded
 from semfeat_os.pictures.decode import decode
+from semfeat_os.pictures.fingerprint import fingerprint
 from semfeat_os.pictures.thumbnails import thumbnail
 from semfeat_os.records import Picture
 from semfeat_os.sources.ids import is_url
@@ -36,12 +38,16 @@ class Viewing:
     regions: Regions | None = None
     pixels: NDArray[np.uint8] | None = None
     window: Window = WHOLE
+    stretches: list[tuple[NDArray[np.uint8], Window]] = field(default_factory=list)
+    fingerprint: str = ""
 
     def decode(self, data: bytes, encoder: "Encoder", preview: bool) -> None:
         image = decode(data, encoder.framing.side)
         self.thumbnail = thumbnail(image) if preview else None
         self.pixels = encoder.framing.pixels(image) if self.embedding is None else None
         self.window = encoder.framing.window(image.size)
+        self.stretches = encoder.framing.stretches(image) if self.embedding is None else []
+        self.fingerprint = fingerprint(image)
 
 
 def embed(
@@ -53,6 +59,12 @@ def embed(
             each.embedding = embedded.whole
             if spotter and embedded.patches is not None:
                 each.regions = spotter().spot(embedded.whole, embedded.patches, each.window)
+                if each.stretches:
+                    parts = zip(
+                        encoder().encode_pixels([part for part, _ in each.stretches]), each.stretches, strict=True
+                    )
+                    spotted = [spotter().spot(x.whole, np.asarray(x.patches), window) for x, (_, window) in parts]
+                    each.regions = pooled_regions([each.regions, *spotted])
 
 
 def fetching(

@@ -1,70 +1,51 @@
 """The costly stage: from a record's picture to its `semfeat` object."""
 
 import threading
-from collections.abc import Callable, Generator, Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from semfeat_os.annotation.annotator import Annotator, Seen, regions_of, texts_of
-from semfeat_os.annotation.claims import Holdings, with_given
-from semfeat_os.annotation.settings import IndexSettings
+from semfeat_os.annotation.annotator import Annotator, Seen, kept_of, texts_of
+from semfeat_os.annotation.corrections import CORRECTIONS
 from semfeat_os.annotation.stamp import Stamp, content_digest, digest
-from semfeat_os.annotation.vectors import unpack_vector
-from semfeat_os.cluster.verbatim import Place, Verbatim
+from semfeat_os.cluster.verbatim import Verbatim, read_verbatim
 from semfeat_os.concepts.regions import Spotter
 from semfeat_os.errors import PictureError
-from semfeat_os.pictures.metadata import read_metadata
-from semfeat_os.records import Failure, Json, Record
+from semfeat_os.records import Failure, Json, Picture
+from semfeat_os.runs.copies import Copy, find_copies, former_self, is_named_by_path
+from semfeat_os.runs.jobs import KEPT_OUT, Done, Failed, Job
+from semfeat_os.runs.merging import merged
 from semfeat_os.runs.models import annotator_for
-from semfeat_os.runs.reading import DOWNLOADS, Viewing, embed, fetching, in_batches
+from semfeat_os.runs.reading import Viewing, embed, fetching, in_batches
+from semfeat_os.runs.rewriting import concepts_of
+from semfeat_os.runs.sights import RecentSights, Sight
+from semfeat_os.sources.ids import is_url
+from semfeat_os.store.exclusions import stored_exclusions
 from semfeat_os.store.index import StoredIndex
 
 if TYPE_CHECKING:
     from semfeat_os.encoders.encoder import Encoder
 
-
-@dataclass(frozen=True, slots=True)
-class Job:
-    record: Record
-    stamp: Stamp
-    """Its `file`, `text`, `preview` and `regions` parts."""
-    previous: Json | None = None
-    """The record's stored `semfeat` object, whose vector is used again if the picture's bytes are the same."""
-    place: Place | None = None
-    """Where the record is, in an enriched index."""
-    stored: Verbatim | None = None
-    """What an index of ours has of the record, which is merged with it."""
-    replacing: tuple[str, ...] = ()
-    """The earlier names of its source."""
-
-
-@dataclass(frozen=True, slots=True)
-class Failed:
-    job: Job
-    cause: str
-
-    def failure(self) -> Failure:
-        return Failure.of(self.job.record, self.cause)
-
-
-@dataclass(frozen=True, slots=True)
-class Done:
-    job: Job
-    fields: Json
-    """In an index of ours, all of the record's own: its source's, its picture's, and those that others gave it."""
-    semfeat: Json
-    encoded: bool
+_HELD_BYTES = 32 * 2**20
+"""The files that a thread reads before it asks the index about them. More save requests, and hold more memory."""
 
 
 @dataclass(slots=True)
 class _Read:
     job: Job
-    fields: Json
     stamp: Stamp
-    viewing: Viewing
-    given: str | None = None
+    files: list[tuple[Picture, bytes]] = field(default_factory=list)
+    sidecars: Sequence[bytes] = ()
+    known: Json | None = None
+    """A `semfeat` object of the same bytes."""
+    failure: str | None = None
+    unread: Failure | None = None
+    fields: Json = field(default_factory=dict)
+    kept: Json = field(default_factory=dict)
+    sight: "Sight | Future[Sight] | None" = None
+    viewings: list[Viewing] = field(default_factory=list)
+    """What it has undertaken to put through the model."""
 
 
 class Worker:
@@ -74,20 +55,33 @@ class Worker:
         self._stored = stored
         self._encoder = encoder
         self._threads = threads
-        self._model = Stamp.from_settings(stored.settings).model
+        self._shared = Stamp.from_settings(stored.settings)
         self._annotator: Annotator | None = None
         self._loading = threading.Lock()
+        self._recent = RecentSights()
 
     def run(self, jobs: Iterable[Job]) -> Generator[Done | Failed, None, None]:
         return in_batches(self.process, jobs, self._threads)
 
     def process(self, jobs: Sequence[Job]) -> list[Done | Failed]:
         """One result for each job, in any order."""
-        results = fetching(self._read, jobs, (job.record.picture for job in jobs))
-        read = [result for result in results if isinstance(result, _Read)]
-        embed((item.viewing for item in read), self._encoder, self._spotter)
-        failures: list[Any] = [result for result in results if isinstance(result, Failed)]
-        return failures + self._annotate(read) if read else failures
+        read: list[_Read] = []
+        claimed: list[tuple[_Read, Future[Sight]]] = []
+        try:
+            for group in self._groups(jobs):
+                self._look_up([item for item in group if item.files and not item.known])
+                for item in group:
+                    self._look(item, claimed)
+                read += group
+            embed((each for item, _ in claimed for each in item.viewings), self._encoder, self._spotter)
+            for item, future in claimed:
+                if not future.done():
+                    future.set_result(Sight.from_viewings(item.viewings))
+        except BaseException as error:
+            for future in (future for _, future in claimed if not future.done()):
+                future.set_exception(error)
+            raise
+        return self._annotate(read)
 
     def _loaded(self) -> Annotator:
         with self._loading:
@@ -97,59 +91,157 @@ class Worker:
     def _spotter(self) -> Spotter:
         return self._loaded().spotter
 
-    def _annotate(self, read: list[_Read]) -> list[Done]:
-        fields = self._stored.settings.text_fields
-        seen = [
-            Seen(np.asarray(view.embedding), texts_of(item.fields, fields), item.stamp, view.thumbnail, view.regions)
-            for item in read
-            for view in [item.viewing]
-        ]
-        return [
-            Done(item.job, item.fields, with_given(semfeat, item.given), encoded=item.viewing.pixels is not None)
-            for item, semfeat in zip(read, self._loaded().annotate(seen), strict=True)
-        ]
+    def _groups(self, jobs: Sequence[Job]) -> Iterator[list[_Read]]:
+        if any(is_url(job.record.picture.location) for job in jobs):
+            yield fetching(self._read, jobs, (job.record.picture for job in jobs))
+            return
+        group: list[_Read] = []
+        for job in jobs:
+            group.append(self._read(job))
+            if sum(len(data) for item in group for _, data in item.files) > _HELD_BYTES:
+                yield group
+                group = []
+        yield group
 
-    def _read(self, job: Job) -> _Read | Failed:
-        record, settings, previous = job.record, self._stored.settings, job.previous or {}
-        before = Stamp.from_terms(previous.get("stamp", ()))
-        kept = previous.get("thumbnail") if settings.thumbnails and before.preview == job.stamp.preview else None
-        usable = (before.model, before.regions) == (self._model, job.stamp.regions)
+    def _is_usable(self, stamp: Stamp, job: Job) -> bool:
+        return (stamp.model, stamp.regions) == (self._shared.model, job.stamp.regions)
+
+    def _read(self, job: Job) -> _Read:
+        before, item = Stamp.from_terms((job.previous or {}).get("stamp", ())), _Read(job, job.stamp)
+        usable = self._is_usable(before, job)
         # An enriched record has its text in itself, so the same file has nothing new to say.
-        if job.place and usable and before.file == job.stamp.file and (kept or not settings.thumbnails):
-            stamp = replace(job.stamp, picture=before.picture)
-            return _Read(
-                job, record.fields, stamp, Viewing(unpack_vector(previous["vector"]), kept, regions_of(previous))
-            )
+        same = usable and (before.file, before.preview) == (job.stamp.file, job.stamp.preview)
+        if job.place and same and not (job.reread or job.others):
+            return _Read(job, replace(job.stamp, picture=before.picture), known=job.previous)
+        for picture in (job.record.picture, *job.others):
+            try:
+                item.sidecars = getattr(picture, "sidecars", tuple)()
+                item.files.append((picture, picture.read()))
+            except PictureError as error:
+                _note_unread(item, picture, error)
+        digests = [content_digest(data) for _, data in item.files]
+        item.stamp = replace(item.stamp, picture=digests[0] if len(digests) == 1 else digest(digests))
+        item.known = job.previous if usable and before.picture == item.stamp.picture else None
+        item.failure = item.unread.cause if item.unread and not item.files else None
+        return item
+
+    def _look_up(self, items: list[_Read]) -> None:
+        """Gives each the concepts of its bytes, if the index has them, and a moved file its record."""
+        items = [item for item in items if _may_have_moved(item.job) or item.stamp.picture not in self._recent]
+        copies = find_copies(self._stored, {item.stamp.picture for item in items})
+        chosen = [(item, *self._choose(item, copies.get(item.stamp.picture, []))) for item in items]
+        wanted = list({copy.place for _, *pair in chosen for copy in pair if copy and copy.place})
+        found = read_verbatim(self._stored.cluster, wanted) if wanted else []
+        records = {each.place: each for each in found if isinstance(each, Verbatim)}
+        for item, former, donor in chosen:
+            if former and not former.place:
+                item.failure = KEPT_OUT
+            elif former and former.place in records:
+                item.job = replace(item.job, former=records[former.place])
+            if donor and donor.place in records and (semfeat := concepts_of(records[donor.place])):
+                stamp = Stamp.from_terms(semfeat["stamp"])
+                item.known = (
+                    semfeat if stamp.picture == item.stamp.picture and self._is_usable(stamp, item.job) else None
+                )
+
+    def _choose(self, item: _Read, copies: list[Copy]) -> tuple[Copy | None, Copy | None]:
+        former = None
+        if _may_have_moved(item.job):
+            removed = stored_exclusions(self._stored).by_picture.get(item.stamp.picture, ())
+            former = former_self(item.job.record, [*copies, *(Copy(None, *each, Stamp()) for each in removed)])
+        donors = (copy for copy in (former, *copies) if copy and self._is_usable(copy.stamp, item.job))
+        return former, next(donors, None)
+
+    def _look(self, item: _Read, claimed: list[tuple[_Read, Future[Sight]]]) -> None:
+        """Takes all that is needed from the bytes, and lets go of them."""
+        files, item.files = item.files, []
+        if item.failure:
+            return
+        job, settings = item.job, self._stored.settings
         try:
-            data = record.picture.read()
-            stamp = replace(job.stamp, picture=content_digest(data))
-            known = usable and before.picture == stamp.picture
-            viewing = Viewing(unpack_vector(previous["vector"]), kept, regions_of(previous)) if known else Viewing()
-            if not known or (settings.thumbnails and not kept):
-                viewing.decode(data, self._encoder(), settings.thumbnails)
+            if item.known:
+                item.sight = self._seen_before(item.known, job, files)
+            else:
+                item.sight, mine = self._recent.claim(item.stamp.picture) if not job.others else (Future(), True)
+                if mine:
+                    claimed.append((item, item.sight))
+                    self._decode(item, files)
+            if job.place:
+                item.fields, item.kept = job.record.fields, job.corrections.members()
+            else:
+                item.fields, item.stamp, item.kept = merged(job, item.stamp, files[0][1], item.sidecars, settings)
         except PictureError as error:
-            return Failed(job, str(error))
-        if job.place:
-            return _Read(job, record.fields, stamp, viewing)
-        held = Holdings.of(job.stored.source if job.stored else {})
-        held = held.merged(stamp, record.fields, read_metadata(data, gps=True), settings, job.replacing)
-        return _Read(job, held.fields, held.stamp, viewing, held.given)
+            item.failure, item.viewings = str(error), []
+            if claimed and claimed[-1][0] is item:
+                claimed[-1][1].set_exception(error)
+
+    def _seen_before(self, semfeat: Json, job: Job, files: list[tuple[Picture, bytes]]) -> Sight:
+        sight = Sight.from_stored(semfeat)
+        if not self._stored.settings.thumbnails:
+            return replace(sight, thumbnail=None)
+        if not files or (sight.thumbnail and Stamp.from_terms(semfeat["stamp"]).preview == job.stamp.preview):
+            return sight
+        viewing = Viewing(sight.embedding)
+        viewing.decode(files[0][1], self._encoder(), True)
+        return replace(sight, thumbnail=viewing.thumbnail)
+
+    def _decode(self, item: _Read, files: list[tuple[Picture, bytes]]) -> None:
+        decoded = []
+        for picture, data in files:
+            try:
+                (viewing := Viewing()).decode(data, self._encoder(), self._stored.settings.thumbnails)
+            except PictureError as error:
+                _note_unread(item, picture, error)
+            else:
+                item.viewings.append(viewing)
+                decoded.append(content_digest(data))
+        if item.unread and not decoded:
+            raise PictureError(item.unread.cause)
+        if len(decoded) < len(files):
+            item.stamp = replace(item.stamp, picture=decoded[0] if len(decoded) == 1 else digest(decoded))
+
+    def _annotate(self, read: list[_Read]) -> list[Done | Failed]:
+        results: list[Done | Failed] = []
+        unseen: list[tuple[_Read, Seen]] = []
+        for item in read:
+            try:
+                sight = item.sight.result() if isinstance(item.sight, Future) else item.sight
+            except PictureError as error:
+                sight, item.failure = None, str(error)
+            if item.failure or not sight:
+                results.append(Failed(item.job, str(item.failure)))
+                continue
+            texts = texts_of(item.fields, self._stored.settings.text_fields)
+            seen = Seen(sight.embedding, texts, item.stamp, sight.thumbnail, sight.regions, sight.members | item.kept)
+            if semfeat := self._as_before(item, seen):
+                results.append(Done(item.job, item.fields, semfeat, 0))
+            else:
+                unseen.append((item, seen))
+        objects = self._loaded().annotate([seen for _, seen in unseen]) if unseen else []
+        for (item, _), semfeat in zip(unseen, objects, strict=True):
+            results.append(Done(item.job, item.fields, semfeat, len(item.viewings), item.unread))
+        return results
+
+    def _as_before(self, item: _Read, seen: Seen) -> Json | None:
+        """The object of a record that has only moved. Working it out again would be most of a move's cost."""
+        former, known = item.job.former, item.known
+        if not former or known is None or known != concepts_of(former):
+            return None
+        before = Stamp.from_terms(known["stamp"])
+        texts = texts_of(former.source, self._stored.settings.text_fields)
+        if (before.method, texts, known.get("thumbnail")) != (self._shared.method, seen.texts, seen.thumbnail):
+            return None
+        stamp = replace(seen.stamp, model=before.model, bank=before.bank, gist=before.gist)
+        outdated = kept_of(known).keys() - {CORRECTIONS}
+        fresh = {name: value for name, value in seen.kept.items() if name != CORRECTIONS}
+        return {name: value for name, value in known.items() if name not in outdated} | fresh | {"stamp": stamp.terms()}
 
 
-def new_job(record: Record, origin: str, settings: IndexSettings) -> Job:
-    """Its stamp lacks the picture's version until `versioned`."""
-    return Job(record, Stamp.from_fields(origin, record.fields, settings))
+def _may_have_moved(job: Job) -> bool:
+    return not (job.place or job.stored or job.former) and is_named_by_path(job.record.id, job.record.picture.location)
 
 
-def versioned(jobs: Sequence[Job]) -> list[Job | Failed]:
-    return fetching(_versioned, jobs, (job.record.picture for job in jobs), 2 * DOWNLOADS)
-
-
-def _versioned(job: Job) -> Job | Failed:
-    record = job.record
-    try:
-        # An enriched record's location is its origin already, whichever machine has the folder mounted where.
-        version = digest(record.id, "" if job.place else record.picture.location, record.picture.version())
-    except PictureError as error:
-        return Failed(job, str(error))
-    return replace(job, stamp=replace(job.stamp, file=f"{job.stamp.origin}/{version}"))
+def _note_unread(item: _Read, picture: Picture, error: PictureError) -> None:
+    item.unread = item.unread or Failure(item.job.record.id, picture.location, str(error), item.job.record.fields)
+    # Without its version, the record is tried again by the next run.
+    item.stamp = replace(item.stamp, file=f"{item.stamp.origin}/")

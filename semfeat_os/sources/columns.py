@@ -42,7 +42,7 @@ class Columns:
         record_id = as_text(given) or picture_id(picture)
         if problem := problem or _id_problem(given):
             return Failure(record_id, picture.location, problem, fields)
-        return Record(record_id, picture, fields, "" if as_text(given) else path)
+        return Record(record_id, picture, fields, path if record_id == picture_id(picture) else "")
 
     def fields(self, values: Json) -> Json:
         fields = {_field_name(name, values): value for name, value in values.items() if name not in self.names}

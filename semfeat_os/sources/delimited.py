@@ -20,7 +20,7 @@ _HEADER_CHARACTERS = 100_000
 def delimited_rows(path: Path, required: Sequence[str], named: tuple[str, ...], typed: bool) -> Iterator[Row]:
     header = best_header(_first_rows(path), required, named)
     check_header(path, header, required)
-    return grid_rows(path, header, partial(_grid, path, header), named, typed)
+    return grid_rows(path, [(header, partial(_grid, path, header))], named, typed)
 
 
 def _first_rows(path: Path) -> Iterator[tuple[str, Cells]]:

@@ -45,12 +45,14 @@ def check_header(path: Path, header: Header, required: Sequence[str]) -> None:
         raise SourceError(f"{path}, line {header.last_line}: two columns are named {repeated!r}. Rename one.")
 
 
-def grid_rows(
-    path: Path, header: Header, grid: Callable[[], Iterable[Cells]], named: tuple[str, ...], typed: bool
-) -> Iterator[Row]:
+Sheet = tuple[Header, Callable[[], Iterable[Cells]]]
+"""A header, and a way to read the rows below it."""
+
+
+def grid_rows(path: Path, sheets: Sequence[Sheet], named: tuple[str, ...], typed: bool) -> Iterator[Row]:
     """Column names are lower-cased, except the `named` ones. With `typed`, the others get numbers and dates."""
-    types = _column_types(path, header, grid(), named) if typed else {}
-    for row in _text_rows(header, grid()):
+    types = _column_types(path, sheets, named) if typed else {}
+    for row in _all_rows(sheets):
         for name, kind in types.items():
             if name in row.values and not row.problem:
                 if (value := kind.convert(row.values[name])) is None:
@@ -60,9 +62,14 @@ def grid_rows(
         yield row
 
 
-def _column_types(path: Path, header: Header, grid: Iterable[Cells], named: tuple[str, ...]) -> dict[str, ColumnType]:
-    types = {name: ColumnType(name, header.delimiter) for name in header.names if name and name not in named}
-    for row in _text_rows(header, grid):
+def _all_rows(sheets: Sequence[Sheet]) -> Iterator[Row]:
+    return (row for header, grid in sheets for row in _text_rows(header, grid()))
+
+
+def _column_types(path: Path, sheets: Sequence[Sheet], named: tuple[str, ...]) -> dict[str, ColumnType]:
+    columns = ((name, header.delimiter) for header, _ in sheets for name in header.names)
+    types = {name: ColumnType(name, delimiter) for name, delimiter in columns if name and name not in named}
+    for row in _all_rows(sheets):
         for name, kind in types.items():
             if name in row.values and not row.problem:
                 kind.see(row.values[name])

@@ -46,7 +46,7 @@ def _records(path: Path, options: SourceOptions) -> Iterator[Record | Failure]:
             item: Record | Failure = Failure(record_id, "", problem, columns.fields(values))
         else:
             picture = locator.picture(image.strip())
-            item = columns.record(values, picture, problem, path=locator.below(picture))
+            item = columns.record(values, picture, problem, path=_name_if(earlier_cause, locator.below(picture)))
         if isinstance(item, Failure):
             # A row that was misread may be several, or have another id than it seems to.
             kind = Gap if row.problem or item.id != as_text(values.get(columns.id)) else Failure
@@ -59,6 +59,11 @@ def _records(path: Path, options: SourceOptions) -> Iterator[Record | Failure]:
             cause = "a part of the URL was not kept, as it may be a credential; ingest its source again"
             item = Failure.of(item, cause)
         yield item
+
+
+def _name_if(retried: object, path: str) -> str:
+    """A file of failures is not where its records' source is."""
+    return path.rpartition("/")[2] if retried else path
 
 
 def _columns(path: Path, options: SourceOptions) -> Columns:

@@ -86,14 +86,14 @@ def _record(place: str, row: Any, columns: Columns, locator: Locator) -> Record 
     except TypeError as error:
         return Gap(place, "", f"its values cannot be stored as JSON: {error}")
     try:
-        picture = _picture(image, columns.image, locator)
+        picture = given_picture(image, columns.image, locator)
     except PictureError as error:
         id_ = as_text(values.get(columns.id))
         return (Failure if id_ else Gap)(id_ or place, "", str(error), columns.fields(values))
     return columns.record(values, picture, path=locator.below(picture))
 
 
-def _picture(image: object, column: str, locator: Locator) -> Picture:
+def given_picture(image: object, column: str, locator: Locator) -> Picture:
     from PIL import Image
 
     if isinstance(image, str | os.PathLike) and (location := os.fsdecode(image).strip()):

@@ -102,7 +102,7 @@ def jsonl_rows(path: Path, required: Sequence[str], named: tuple[str, ...]) -> I
     start = list(itertools.islice(_objects(path, required), HEADER_ROWS))
     if start and all(row.problem for row in start):
         raise SourceError(
-            f"{path}, line {start[0].line}: {start[0].problem}. Save one JSON object a line, or an array in a .json file."
+            f"{path}, line {start[0].line}: {start[0].problem}. Save one JSON object a line, or a .json array."
         )
     if start:
         require_columns(path, dict.fromkeys(key for row in start for key in row.values), required)
@@ -123,7 +123,7 @@ def _objects(path: Path, required: Sequence[str]) -> Iterator[Row]:
 def _json_texts(path: Path) -> Iterator[tuple[int, str]]:
     # Bytes that are not in the file's encoding are let through, so that they fail their own row only.
     with open_text(path, errors="surrogateescape") as file:
-        array = is_array(file) and table_suffix(path) == ".json"
+        array = table_suffix(path) == ".json" and is_array(file)
     with open_text(path, errors="surrogateescape") as file:
         if array:
             yield from array_items(path, file, MAX_ROW_BYTES)

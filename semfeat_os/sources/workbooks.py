@@ -30,9 +30,10 @@ def workbook_rows(path: Path, required: Sequence[str], named: tuple[str, ...], t
             headers = [best_header(((",", row) for row in start), required, named) for start in starts]
             needed = set(map(folded, required))
             tables = [pair for pair in zip(sheets, headers, strict=True) if needed <= set(map(folded, pair[1].names))]
-            for sheet, header in tables or [(sheets[0], headers[0])]:
+            for _, header in tables or [(sheets[0], headers[0])]:
                 check_header(path, header, required)
-                yield from grid_rows(path, header, partial(_cells, sheet, header.last_line), named, typed)
+            grids = [(header, partial(_cells, sheet, header.last_line)) for sheet, header in tables]
+            yield from grid_rows(path, grids, named, typed)
     except (SourceError, OSError):
         raise
     except Exception as error:  # A damaged workbook makes the zip and XML readers raise nearly anything.

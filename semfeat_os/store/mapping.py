@@ -44,10 +44,12 @@ def semfeat_mapping(mark: Mark, keywords: bool) -> Json:
     return _merged(mapping, template("keywords.mapping.json")) if keywords else mapping
 
 
-def regions_mapping() -> Json:
-    """What an index of format 1 may lack."""
-    regions = field_mapping(template("semfeat.mapping.json"), "semfeat.regions")
-    return {"properties": {"semfeat": {"properties": {"regions": regions}}}}
+def lacking_mapping(mapping: Json) -> Json | None:
+    """The members of `semfeat` that an index of `ingest` has today, and one of an earlier release does not."""
+    today = _merged(template("photos.index.json")["mappings"], template("semfeat.mapping.json"))
+    members = today["properties"]["semfeat"]["properties"]
+    lacking = {name: member for name, member in members.items() if not field_mapping(mapping, f"semfeat.{name}")}
+    return {"properties": {"semfeat": {"properties": lacking}}} if lacking else None
 
 
 def remarked(mapping: Json, mark: Mark) -> Json:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
+from semfeat_os.cluster.connection import Cluster
 from semfeat_os.cluster.scan import scan
 from semfeat_os.records import Json
 from semfeat_os.store.catalog import Catalog
@@ -9,7 +10,7 @@ from semfeat_os.store.mapping import Mark
 from semfeat_os.store.revisions import Family, settings_id
 
 _MARKS = "metadata.indices.*.mappings.*.properties.semfeat.properties.vector.meta"
-_BLOBS = ("bank", "ranker", "topics")
+_BLOBS = ("bank", "ranker", "topics", "exclusions")
 
 
 def delete_blobs(catalog: Catalog, identities: Collection[str]) -> set[str]:
@@ -41,15 +42,19 @@ def delete_settings(catalog: Catalog, mark: Mark) -> None:
     delete_blobs(catalog, _named(own.values()))
 
 
-def _marks(catalog: Catalog) -> dict[str, Mark]:
+def cluster_marks(cluster: Cluster) -> dict[str, Mark]:
     """From the cluster's state, since a wildcard can pass over the indexes that this user may not see."""
-    state = catalog.cluster.request("GET", "/_cluster/state/metadata", params={"filter_path": _MARKS})
+    state = cluster.request("GET", "/_cluster/state/metadata", params={"filter_path": _MARKS})
     return {
         index: mark
         for index, found in state.get("metadata", {}).get("indices", {}).items()
         for mark in map(Mark.from_mapping, found["mappings"].values())
-        if mark and mark.catalog == catalog.name
+        if mark
     }
+
+
+def _marks(catalog: Catalog) -> dict[str, Mark]:
+    return {index: mark for index, mark in cluster_marks(catalog.cluster).items() if mark.catalog == catalog.name}
 
 
 def _documents(catalog: Catalog) -> dict[str, Json]:

@@ -32,6 +32,10 @@ def test_enrich(photos):
     assert "written=3" in said and said.splitlines()[1] == "cat: p-1"
 
 
+def test_a_pipeline(photos):
+    assert start(photos, "pipeline_job.py").communicate()[0].splitlines() == ["like the coffee: c", "cat: p-1"]
+
+
 def test_ray_gives_the_same_records_and_stays_on_loopback(photos, listing, shown, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "bad.jpg").write_bytes(b"not a picture")

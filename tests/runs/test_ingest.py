@@ -35,7 +35,12 @@ def test_folders_with_the_same_names_and_a_very_long_path(photos, album, fast):
     deep = album.parent.joinpath(*["d" * 200] * 3)
     shutil.copytree(album, deep)
     assert counts(photos.ingest([album, deep], fast)) == (6, 0, 0)
-    assert counts(photos.ingest(album.parent)) == (0, 6, 0)
+    # From further up, the paths have more words.
+    assert [counts(photos.ingest(each)) for each in (album.parent, album.parent, album)] == [
+        (6, 0, 0),
+        (0, 6, 0),
+        (0, 3, 0),
+    ]
     assert {source["image"] for source in sources(photos).values()} == set(map(str, album.parent.rglob("*.jpg")))
 
 

@@ -106,7 +106,9 @@ def test_a_file_past_the_limit_is_refused(write, read):
     [
         ("missing", "does not exist"),
         ("words", "has no pictures"),
-        ("words/a.xlsx", "is not a folder, a picture"),
+        ("words/a.xlsx", "cannot be read as a workbook"),
+        ("words/a.zip", "is not a zip archive"),
+        ("words/a.pdf", "is not a folder, a picture"),
         ("words/a.tar", "not a tar archive"),
         ("words/a.csv", "no column named 'image'"),
         ("words/a.parquet", "cannot be read as Parquet"),
@@ -115,7 +117,7 @@ def test_a_file_past_the_limit_is_refused(write, read):
     ],
 )
 def test_a_bad_source_is_refused_before_any_record(folder, write, name, cause):
-    for suffix in ("xlsx", "tar", "csv", "parquet", "jsonl"):
+    for suffix in ("xlsx", "zip", "pdf", "tar", "csv", "parquet", "jsonl"):
         write(f"words/a.{suffix}")
     write("words/none.csv", "image\n")
     with pytest.raises(SourceError, match=cause):
