@@ -117,6 +117,8 @@ class Annotator:
         inferred: Json = {"gist": gist.weights, "gist_labels": list(gist.labels), "topics": list(reading.topics)}
         inferred |= {"regions": semfeat.regions, "places": semfeat.places}
         corrections, lexicon = Corrections.of(seen.kept), self.extractor.bank.lexicon
+        if corrections.added:
+            inferred["gist"] = gist.weights | corrections.gist_terms(lexicon)
         found: Json = {
             "labels": list(semfeat.labels),
             "shown": semfeat.shown,

@@ -7,12 +7,14 @@ from semfeat_os.concepts.keywords import keywords_of
 from semfeat_os.concepts.lexicon import Lexicon, plain
 from semfeat_os.concepts.semfeat import WEIGHT_SCALE, Semfeat
 from semfeat_os.errors import FormatError
+from semfeat_os.knowledge.graph import feature_name
 from semfeat_os.records import Json
 
 CORRECTIONS = "corrections"
 FORMAT = 1
 _LEAST_WEIGHT = WEIGHT_SCALE // 3
 """An added label weighs as the picture's best concept does, and at least this."""
+_AS_A_TAG = WEIGHT_SCALE * 4 // 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +66,10 @@ class Corrections:
             regions=allowed(semfeat.regions),
             places=allowed(semfeat.places),
         )
+
+    def gist_terms(self, lexicon: Lexicon) -> dict[str, int]:
+        """An added label counts as a tag does, which is an answer whatever the picture's vector says."""
+        return {feature_name(lexicon.names[at]): _AS_A_TAG for at in sorted(_implied(lexicon, self.added))}
 
     def without_words(self, text: str) -> str:
         """Another label may have a removed one's name among its synonyms."""

@@ -25,6 +25,7 @@ SPACES = {
     "MPReg": "http://ns.microsoft.com/photo/1.2/t/Region#",
     "ext": "http://iptc.org/std/Iptc4xmpExt/2008-02-29/",
 }
+WINDOWS_FACE = "<MPReg:PersonDisplayName>Bo</MPReg:PersonDisplayName>"
 
 
 def xmp(body="", attributes=""):
@@ -49,9 +50,7 @@ def distance(one, other):
     [
         (xmp(face("Ada Byron")), {"people": ["Ada Byron"]}),
         (
-            xmp(
-                f"<MP:RegionInfo>{bag('MPRI:Regions', '<MPReg:PersonDisplayName>Bo</MPReg:PersonDisplayName>')}</MP:RegionInfo>"
-            ),
+            xmp(f"<MP:RegionInfo>{bag('MPRI:Regions', WINDOWS_FACE)}</MP:RegionInfo>"),
             {"people": ["Bo"]},
         ),
         (xmp(bag("ext:PersonInImage", "Cy", "Unknown")), {"people": ["Cy"]}),
@@ -150,7 +149,8 @@ def test_jpeg_xl_made_from_a_jpeg_keeps_its_turn_and_its_words(photo, saved):
 
 def test_a_photoshop_file_gives_its_composite_and_its_size_is_checked_first(photo):
     PSDImage.frompil(photo).save(file := io.BytesIO())
-    assert decode(data := file.getvalue(), 224).tobytes() == photo.tobytes()
+    data = file.getvalue()
+    assert decode(data, 224).tobytes() == photo.tobytes()
     with pytest.raises(PictureError, match="upload's limit"):
         decode_upload(data[:14] + struct.pack(">II", 20_000, 20_000) + data[22:], 224)
 

@@ -123,7 +123,8 @@ def test_a_moved_folder_keeps_its_records_corrections_and_exclusions(photos, alb
     new = album.rename(album.with_name("new"))
     moved = photos.ingest(new, PRUNE)
     assert (counts(moved), moved.encoded, moved.moved, moved.kept_out) == ((2, 0, 0), 0, 2, 1)
-    assert sorted(after := sources(photos)) == [str(new / "cat.jpg"), str(new / "coffee.jpg")]
+    after = sources(photos)
+    assert sorted(after) == [str(new / "cat.jpg"), str(new / "coffee.jpg")]
     cat = after[str(new / "cat.jpg")]
     assert (cat["rating"], cat["semfeat"] | {"stamp": 0}) == (5, before["semfeat"] | {"stamp": 0})
     assert counts(photos.ingest(new)) == (0, 2, 0)
@@ -243,15 +244,18 @@ def test_a_pipeline_of_ones_own_gets_what_an_ingest_would_write(photos, sample, 
 
 def test_enrich_reads_every_picture_of_a_record(shop, enriching):
     photos = shop()
-    put(photos, "set", {"photo": ["gravel.jpg", "cat.jpg", "coffee.jpg"]})
+    put(photos, "set", {"photo": ["gravel.jpg", "bricks.jpg", "reef.jpg", "cat.jpg", "coffee.jpg"]})
     put(photos, "torn", {"photo": ["missing.jpg", "rocket.jpg"]})
     first = photos.enrich(enriching())
-    assert (counts(first), first.encoded) == ((1, 0, 1), 4)
+    assert (counts(first), first.encoded) == ((1, 0, 1), 6)
     photos.photos.label("set", add="zebra")
     again = photos.enrich(enriching(index=IndexChoices(k=80)))
     assert (counts(again), again.encoded) == ((1, 0, 1), 0)
-    for name, id_ in {"cat": "set", "coffee": "set", "zebra": "set", "rocket": "torn"}.items():
-        assert (names(photos, filters=f"labels={name}"), photos.search(name)[0].id) == ([id_], id_)
+    for name, id_ in {"cat": "set", "coffee": "set", "zebra": "set"}.items():
+        assert (names(photos, filters=f"labels={name}"), [hit.id for hit in photos.search(name)]) == ([id_], [id_]), (
+            name
+        )
+    assert photos.search("rocket")[0].id == "torn"
     put(photos, "set", sources(photos)["set"] | {"photo": ["gravel.jpg", "coffee.jpg"]})
     photos.enrich(enriching())
     assert (names(photos, filters="labels=cat"), names(photos, filters="labels=zebra")) == ([], ["set"])

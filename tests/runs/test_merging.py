@@ -96,7 +96,9 @@ def test_a_record_is_pruned_by_its_last_source(photos, photo, row, fast, tmp_pat
     photos.ingest(row("b.jsonl", year=2))
     photo.rename(photo.with_name("new.jpg"))
     assert photos.ingest(photo.parent, pruning).deleted == 0
-    assert photos.ingest(manifest(tmp_path / "b.jsonl", [other | {"year": 3}]), pruning).deleted == 1
+    assert sources(photos)[str(photo.with_name("new.jpg"))]["year"] == 2
+    assert photos.ingest(manifest(tmp_path / "b.jsonl", [other | {"year": 3}]), pruning).deleted == 0
+    assert "year" not in sources(photos)[str(photo.with_name("new.jpg"))]
     assert sources(photos).keys() == {"other", str(photo.with_name("new.jpg"))}
 
 
