@@ -67,7 +67,7 @@ def test_a_run_that_is_cut_short_resumes_to_the_same_index(photos, listing, show
     before = len(sources(photos))
     resumed = photos.ingest(file)
     assert 0 < before < 28
-    assert (counts(resumed), resumed.encoded) == ((28 - before, before, 0), 28 - before)
+    assert (counts(resumed), resumed.encoded) == ((28 - before, before, 0), max(len(shown.names) - before, 0))
     assert_whole(photos, shown, 28)
     assert all(each["semfeat"]["visual"] == shown.semfeats[each["name"]]["visual"] for each in sources(photos).values())
 
