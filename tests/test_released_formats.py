@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from semfeat_os import Describer, IndexChoices, IngestOptions, Query
+from semfeat_os import Describer, EnrichOptions, IndexChoices, IngestOptions, Query
 from semfeat_os.cluster.connection import path
-from tests.runs.contents import counts, sources
+from tests.runs.contents import counts, put, sources
 
 RELEASES = {1: "c3fe5f0"}
 """The commit that released each format."""
@@ -66,6 +66,12 @@ def release(request, tmp_path):
     return tmp_path
 
 
+def run_in(release, program, *arguments):
+    command = [sys.executable, "-c", program, *arguments]
+    done = subprocess.run(command, cwd=release, env=os.environ | {"PYTHONPATH": ""}, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
 def assert_searchable(photos):
     assert photos.search(Query("a rocket lifts off into the sky", image_weight=1))[0].id == "rocket"
     assert photos.search(Query("cats", image_weight=1))[0].id == "cat"
@@ -76,18 +82,19 @@ def assert_searchable(photos):
 
 
 def test_an_index_with_all_that_it_was_taught_is_searched_and_brought_up_to_date(photos, release, sample):
-    command = [sys.executable, "-c", STORE, photos.cluster.url, photos.name, sample]
-    done = subprocess.run(command, cwd=release, env=os.environ | {"PYTHONPATH": ""}, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    run_in(release, STORE, photos.cluster.url, photos.name, sample)
     before, taught = sources(photos), photos.stored().settings
     assert taught.ranker and taught.topics
     assert_searchable(photos)
 
     assert counts(photos.apply()) == (len(before), 0, 0)
-    assert photos.status().stale == 0
+    assert (photos.status().stale, photos.status().without_regions) == (0, len(before))
+    assert photos.stored().bank.lexicon.find("glory hole") is None and photos.suggest("cell phone")
     assert_searchable(photos)
 
     assert photos.ingest(release / "photos.csv").failed == 0
+    assert photos.status().without_regions == 0
+    assert "regions.cat" in str(photos.query_body("cat")) and photos.search("cat")[0].places
     assert counts(photos.ingest(release / "photos.csv")) == (0, len(before), 0)
     assert_searchable(photos)
     after, settings = sources(photos), photos.stored().settings
@@ -100,3 +107,22 @@ def test_an_index_with_all_that_it_was_taught_is_searched_and_brought_up_to_date
     photos.ingest(sample / "cat.jpg", IngestOptions(IndexChoices("fast")))
     assert photos.concepts.include(release / "own.bank").added == ["tibbles"]
     assert "tibbles" in photos.search("tibbles")[0].labels
+
+
+ENRICH = """
+import sys
+from semfeat_os import EnrichFields, EnrichOptions, IndexChoices, PictureIndex
+options = EnrichOptions(IndexChoices("fast"), fields=EnrichFields("photo"), image_root=sys.argv[3])
+assert PictureIndex.connect(sys.argv[2], sys.argv[1], "cpu").enrich(options).written == 2
+"""
+
+
+def test_an_enriched_index_gains_its_regions_from_the_same_command(photos, release, sample):
+    for name in ("cat", "rocket"):
+        put(photos, name, {"photo": f"{name}.jpg"})
+    run_in(release, ENRICH, photos.cluster.url, photos.name, sample)
+    assert (photos.status().without_regions, photos.search("cats")[0].id) == (2, "cat")
+    assert counts(photos.enrich(EnrichOptions(image_root=sample))) == (2, 0, 0)
+    (hit,) = photos.search("cats")
+    assert (photos.status().without_regions, hit.id, bool(hit.places)) == (0, "cat", True)
+    assert photos.stored().field("semfeat.regions") == {"type": "rank_features"}

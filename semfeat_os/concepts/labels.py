@@ -11,7 +11,9 @@ from semfeat_os.concepts.semfeat import WEIGHT_SCALE, Semfeat
 MOST_SHOWN = 20
 
 _SURE_VOTE = 0.3
-"""The vote that a built-in concept needs where regions have looked and not found it."""
+"""The vote that makes a label of a built-in concept that regions cannot bear out, such as a setting or a rare name."""
+_FAINT_ANIMAL = 22
+"""Without this region weight for an animal or its family, the whole picture's vote for it does not count."""
 _PLAIN_ANIMAL, _ANIMAL_VOTE = 25, 0.15
 """An animal needs this much more region weight, or this vote. Hair, skin and another animal's fur come near the bar."""
 _SHARPNESS = 20.0
@@ -35,8 +37,7 @@ class Labeller:
         self._youth = _YOUTH.get(model, _OTHER_YOUTH)
         child = bank.lexicon.find("child")
         self._child = None if child is None or bank.learned[child] else child
-        people = (at for at, above in enumerate(bank.lexicon.broader) if self._child in (at, *above))
-        self._children = frozenset(at for at in people if not bank.learned[at])
+        self._children, self._animals = self._kinds_of("child"), self._kinds_of("animal")
         floor, bar = BARS.get(model, (0, 0))
         self._least_weight = (bar - floor) * WEIGHT_SCALE
 
@@ -51,11 +52,15 @@ class Labeller:
         sure = {at: self._confidence(terms.get(at, 0)) for at in places if not self._bank.learned[at]}
         sure = {at: own for at, own in sure.items() if not self._doubtful_animal(at, terms[at], semfeat.votes)}
         sure = {at: 1 - (1 - own) * (1 - semfeat.votes.get(lexicon.names[at], 0)) for at, own in sure.items()}
-        for name, vote in semfeat.labels.items():
-            at = keywords.of(lexicon.positions[name])
-            if regions is None or lexicon.columns["kind"][at] == "own" or self._borne_out(at, vote, terms):
-                sure[at] = max(vote, sure.get(at, 0))
+        # Heaviest last, so that each concept has the best weight of itself and its kinds.
+        support = {each: weight for at, weight in reversed(terms.items()) for each in (at, *lexicon.broader[at])}
         votes = semfeat.votes
+        if regions is not None:
+            votes = {x: vote for x, vote in votes.items() if not self._unseen_animal(lexicon.positions[x], support)}
+        for name in semfeat.labels.keys() & votes.keys():
+            at, vote = keywords.of(lexicon.positions[name]), semfeat.labels[name]
+            if regions is None or lexicon.columns["kind"][at] == "own" or self._borne_out(at, vote, support):
+                sure[at] = max(vote, sure.get(at, 0))
         if self._child is not None and self._shows_child(semfeat, terms, regions is not None):
             sure.setdefault(self._child, _LEAST_CONFIDENCE)
         else:
@@ -79,6 +84,12 @@ class Labeller:
             places={names[at]: box for at, box in places.items()},
         )
 
+    def _kinds_of(self, name: str) -> frozenset[int]:
+        """With itself, and without learned concepts, which answer to their own models."""
+        general, learned = self._lexicon.find(name), self._bank.learned.tolist()
+        kinds = (at for at, above in enumerate(self._lexicon.broader) if general == at or general in above)
+        return frozenset(at for at in kinds if not learned[at])
+
     def _in_bank(self, regions: Regions, hides_primates: bool) -> tuple[dict[int, int], dict[int, Place]]:
         """Regions outlive the bank that they were found with: a concept may have gone, or have a new name."""
         lexicon = self._lexicon
@@ -89,9 +100,19 @@ class Labeller:
         terms = {at: regions.terms[name] for name, at in known.items()}
         return terms, {at: regions.places[name] for name, at in known.items() if name in regions.places}
 
+    def _unseen_animal(self, at: int, support: dict[int, int]) -> bool:
+        """A runner in blue is a good match for the snake "blue racer", though no part of the picture is."""
+        if at not in self._animals:
+            return False
+        above = self._lexicon.broader[at]
+        if self._animals.isdisjoint(above):
+            return support.get(at, 0) < self._least_weight + _PLAIN_ANIMAL
+        kin = (each for each in (at, *above) if not self._animals.isdisjoint(self._lexicon.broader[each]))
+        return max(support.get(each, 0) for each in kin) < _FAINT_ANIMAL
+
     def _doubtful_animal(self, at: int, weight: int, votes: dict[str, float]) -> bool:
         lexicon = self._lexicon
-        if weight >= self._least_weight + _PLAIN_ANIMAL or not self._keywords.is_kind(at, "animal"):
+        if weight >= self._least_weight + _PLAIN_ANIMAL or at not in self._animals:
             return False
         kin = (at, *(above for above in lexicon.broader[at] if self._keywords.sections.get(above) != "broad"))
         return max(votes.get(lexicon.names[each], 0) for each in kin) < _ANIMAL_VOTE
@@ -106,9 +127,11 @@ class Labeller:
         excess = (weight - self._least_weight) / WEIGHT_SCALE
         return 1 - (1 - _LEAST_CONFIDENCE) * math.exp(-_SHARPNESS * max(excess, 0))
 
-    def _borne_out(self, at: int, vote: float, terms: dict[int, int]) -> bool:
+    def _borne_out(self, at: int, vote: float, support: dict[int, int]) -> bool:
         """A whole picture can look like a thing that no part of it looks like."""
-        return vote >= _SURE_VOTE and (at in terms or self._keywords.sections.get(at) not in ("things", "people"))
+        if self._keywords.sections.get(at) in ("things", "people"):
+            return at in support
+        return vote >= _SURE_VOTE
 
     def _shown(self, sure: dict[int, float], places: dict[int, Place]) -> list[int]:
         sections, broader = self._keywords.sections, self._lexicon.broader

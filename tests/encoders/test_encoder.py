@@ -2,12 +2,14 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from semfeat_os import IndexChoices, IngestOptions
+from semfeat_os.arrays import unit
 from semfeat_os.concepts import builtin as building
 from semfeat_os.concepts.shipped import shipped_bank
 from semfeat_os.encoders.checkpoints import canonical_name
@@ -106,17 +108,51 @@ print(json.dumps([weight_limit(), rows]))
     assert (np.array(rows) * fast_original[1]).sum(axis=1).mean() >= 0.98
 
 
-def test_the_accelerator_path_agrees_in_half_precision(models, sample, fast_original):
+@pytest.fixture
+def accelerated(monkeypatch):
+    """An encoder on the best torch device here, which may be the CPU, with the notes that it gives."""
+    from semfeat_os.encoders import encoder, torch_towers
+
+    device = [*torch_towers.accelerators(), "cpu:0"][0]
+    monkeypatch.setattr(encoder, "_ACCELERATOR_BATCH", 1)
+
+    def accelerated(model):
+        said = []
+        made = Encoder.from_name(model, progress=lambda task, *_: said.append(task))
+        monkeypatch.setattr(made, "_choice", lambda: (device, None))
+        return made, said
+
+    return accelerated
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("model", ["fast", "best"])
+def test_the_accelerator_path_agrees(models, sample, accelerated, monkeypatch, model):
     import torch
 
-    from semfeat_os.encoders.torch_towers import HalfPrecisionRunner, accelerators
+    if model == "best" and not torch.cuda.is_available():  # A CPU takes a minute over it in half precision.
+        monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())
+    encoder, said = accelerated(model)
+    inputs = pixels(encoder, sample)[:1]
+    (theirs,), (ours,) = encoder.encode_pixels(inputs), models.named(model).encode_pixels(inputs)
+    assert not [note for note in said if "Using the CPU" in note]
+    assert 0.98 <= float(theirs.whole @ ours.whole) < 0.99999
+    assert (unit(theirs.patches) * unit(ours.patches)).sum(axis=1).mean() >= 0.96
 
-    encoder = models.named("fast")
-    runner = HalfPrecisionRunner(encoder.checkpoint, [*accelerators(), "cpu"][0])
-    (rows,) = runner(
-        np.stack([encoder.framing.pixels(Image.open(file).convert("RGB")) for file in sorted(sample.glob("*.jpg"))[:2]])
-    )
-    assert torch.cosine_similarity(torch.as_tensor(rows), torch.as_tensor(fast_original[1][:2])).min() >= 0.99
+
+@pytest.mark.parametrize("fault", ["overflow", "error"])
+def test_a_faulty_accelerator_gives_way_to_the_cpu(models, sample, accelerated, monkeypatch, fault):
+    def run(batch):
+        if fault == "error":
+            raise RuntimeError("CUDA out of memory.\nMore advice.")
+        return [np.full((len(batch), *shape), np.nan, np.float32) for shape in [(512,), (49, 512)]]
+
+    monkeypatch.setattr("semfeat_os.encoders.torch_towers.HalfPrecisionRunner", lambda *_: run)
+    encoder, said = accelerated("fast")
+    inputs = pixels(encoder, sample)[:1]
+    assert np.array_equal(wholes(encoder, inputs), wholes(models.named("fast"), inputs))
+    (note,) = [note for note in said if "Using the CPU" in note]
+    assert {"overflow": "cosine of nan", "error": "out of memory"}[fault] in note and "\n" not in note
 
 
 @pytest.mark.slow
