@@ -47,7 +47,9 @@ class Planner:
             semfeat = concepts_of(record) if record else None
             twins = self._twins(job, Stamp.from_terms(semfeat["stamp"])) if semfeat else ()
             halves = (each for each in map(found.get, pair_ids(job.record)) if isinstance(each, Verbatim))
-            former = None if record else job.former or next(halves, None)
+            former = job.former or next(halves, None)
+            # A write whose answer was lost finds itself, and its move is still to finish.
+            former = former if not record or (job.former and semfeat == job.previous) else None
             yield replace(job, previous=job.previous or semfeat, stored=record, replacing=twins, former=former)
 
     def _is_current(self, job: Job, stamp: Stamp | None) -> bool:

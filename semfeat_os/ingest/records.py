@@ -109,8 +109,8 @@ class Ingest:
             else:
                 self._account.written()
                 if done.job.former:
-                    self._account.summary.moved += not done.job.stored
-                    self._left.append(replace(done.job, previous=done.semfeat))
+                    self._account.summary.moved += 1
+                    self._left.append(done.job)
                 if len(self._left) >= _MOVES:
                     self._delete_left()
 
@@ -148,7 +148,7 @@ class Ingest:
             self._account.summary.encoded += result.encoded
             target = {"_index": self._stored.name, "_id": record.id}
             source = {**result.fields, "image": record.picture.location, "semfeat": result.semfeat}
-            if stored and stored.source == source:
+            if stored and result.job.reread and stored.source == source:
                 self._account.unchanged()
                 continue
             self._account.sent()

@@ -17,9 +17,10 @@ from semfeat_os.errors import IndexRefusedError, NotFoundError
 from semfeat_os.runs.duplicates import group_duplicates
 from semfeat_os.search.topics import template_id
 from semfeat_os.store.mapping import template
+from tests.faults import FaultProxy
 from tests.pictures.raws import dng
 from tests.pictures.test_archive_files import bag, face, xmp
-from tests.runs.contents import counts, put, sources
+from tests.runs.contents import behind, counts, put, sources
 
 PRUNE = IngestOptions(prune=True)
 SPELLINGS = {
@@ -132,6 +133,17 @@ def test_a_moved_folder_keeps_its_records_corrections_and_exclusions(photos, alb
     photos.photos.restore(photos.photos.removed())
     assert counts(photos.ingest(new, IngestOptions(forget_excludes=True))) == (2, 2, 0)
     assert photos.ingest(new, replace(PRUNE, exclude=["*.JPG"])).deleted == 4
+
+
+def test_a_move_is_finished_although_the_answer_to_its_write_is_lost(photos, album, fast):
+    photos.ingest(album / "cat.jpg", fast)
+    update(photos, album / "cat.jpg", rating=5)
+    new, lost = (album / "cat.jpg").rename(album / "new.jpg"), iter([True])
+    with FaultProxy(
+        photos.cluster.url, lose_answer=lambda each: b'"visual"' in each.body and next(lost, False)
+    ) as proxy:
+        assert behind(proxy, photos).ingest(new).moved == 1
+    assert (next(lost, False), {id_: each["rating"] for id_, each in sources(photos).items()}) == (False, {str(new): 5})
 
 
 def test_a_copy_costs_no_inference_and_its_original_can_be_pruned_once_it_is_gone(photos, album, fast):
