@@ -148,7 +148,7 @@ class Ingest:
             self._account.summary.encoded += result.encoded
             target = {"_index": self._stored.name, "_id": record.id}
             source = {**result.fields, "image": record.picture.location, "semfeat": result.semfeat}
-            if stored and result.job.reread and stored.source == source:
+            if stored and self._planner.reread and stored.source == source:
                 self._account.unchanged()
                 continue
             self._account.sent()
