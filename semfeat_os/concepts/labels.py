@@ -22,7 +22,10 @@ _YOUTH, _OTHER_YOUTH = {"best": 0.028, "fast": 0.072}, 0.05
 """The `Semfeat.youth` from which a picture may have a child's labels. Adults get them often on their own scores."""
 _CHILD_WEIGHT, _CHILD_VOTE, _CHILD_SHARE = 36, 0.1, 0.5
 """A region weight above the first lowers that bar by the third's share, as for a child among adults, and one below
-raises it. Half that weight, or the vote, is needed at all: a puppy is young too."""
+raises it. Half that weight or the vote is needed at all, and all of it beside an animal: a puppy is young too."""
+_SHOWN_MARGIN, _SHOWN_VOTE = 32, 0.5
+"""To be shown, a label that the whole picture's terms lack needs this much more region weight (half, for people
+and backgrounds), and a name that is no keyword needs this vote."""
 _SAME_PLACE, _ALIKE = 0.35, 0.22
 """Two labels name one thing from this overlap of their places, and this cosine of their models."""
 
@@ -61,14 +64,14 @@ class Labeller:
             at, vote = keywords.of(lexicon.positions[name]), semfeat.labels[name]
             if regions is None or lexicon.columns["kind"][at] == "own" or self._borne_out(at, vote, support):
                 sure[at] = max(vote, sure.get(at, 0))
-        if self._child is not None and self._shows_child(semfeat, terms, regions is not None):
+        if self._child is not None and self._shows_child(semfeat, terms, regions is not None, sure):
             sure.setdefault(self._child, _LEAST_CONFIDENCE)
         else:
             grown = {up: sure[at] for at in self._children & sure.keys() for up in lexicon.broader[at]}
             sure = {at: confidence for at, confidence in (grown | sure).items() if at not in self._children}
             votes = {name: vote for name, vote in votes.items() if lexicon.positions[name] not in self._children}
         sure = dict(sorted(sure.items(), key=lambda each: (-each[1], each[0])))
-        shown = self._shown(sure, places)
+        shown = self._shown(sure, terms, places, semfeat)
         labels = {at: sure[at] for at in shown} | sure
         for at, confidence in sure.items():
             above = (each for each in lexicon.broader[at] if not self._bank.learned[each])
@@ -117,11 +120,12 @@ class Labeller:
         kin = (at, *(above for above in lexicon.broader[at] if self._keywords.sections.get(above) != "broad"))
         return max(votes.get(lexicon.names[each], 0) for each in kin) < _ANIMAL_VOTE
 
-    def _shows_child(self, semfeat: Semfeat, terms: dict[int, int], looked: bool) -> bool:
+    def _shows_child(self, semfeat: Semfeat, terms: dict[int, int], looked: bool, sure: dict[int, float]) -> bool:
         weight = max((terms[at] for at in self._children & terms.keys()), default=0)
         vote = semfeat.votes.get(self._lexicon.names[self._child or 0], 0)
         lead = _CHILD_SHARE * (max(weight, _CHILD_WEIGHT / 2) - _CHILD_WEIGHT) / WEIGHT_SCALE if looked else 0
-        return (weight >= _CHILD_WEIGHT / 2 or vote >= _CHILD_VOTE) and semfeat.youth + lead >= self._youth
+        faint = self._animals.isdisjoint(sure) and (weight >= _CHILD_WEIGHT / 2 or vote >= _CHILD_VOTE)
+        return (faint or weight >= _CHILD_WEIGHT) and semfeat.youth + lead >= self._youth
 
     def _confidence(self, weight: int) -> float:
         excess = (weight - self._least_weight) / WEIGHT_SCALE
@@ -133,18 +137,32 @@ class Labeller:
             return at in support
         return vote >= _SURE_VOTE
 
-    def _shown(self, sure: dict[int, float], places: dict[int, Place]) -> list[int]:
-        sections, broader = self._keywords.sections, self._lexicon.broader
-        listed = [at for at in sure if at in sections]
-        implied = {above for at in listed for above in broader[at] if sections.get(above) not in ("own", "background")}
+    def _shown(
+        self, sure: dict[int, float], terms: dict[int, int], places: dict[int, Place], semfeat: Semfeat
+    ) -> list[int]:
+        """Customers forgive a missing keyword sooner than a wrong one, so the bar is higher here than for filters."""
+        lexicon, sections = self._lexicon, self._keywords.sections
+        votes = {at: semfeat.votes.get(lexicon.names[at], 0) for at in sure}
+
+        def is_plain(at: int) -> bool:
+            if at not in sections:
+                return votes[at] >= _SHOWN_VOTE and lexicon.columns["kind"][at] == "thing"
+            seen_whole = lexicon.names[at] in semfeat.terms or at not in places or sections[at] == "own"
+            margin = _SHOWN_MARGIN / (2 if sections[at] in ("background", "people") else 1)
+            return terms.get(at, 0) >= self._least_weight + margin or seen_whole
+
+        plain = list(filter(is_plain, sure))
+        implied = {up for at in plain for up in lexicon.broader[at] if sections.get(up) not in ("own", "background")}
         shown: list[int] = []
-        for at in sorted((at for at in listed if at not in implied), key=lambda at: sections[at] == "broad"):
-            if sections[at] == "own" or not any(self._same_thing(at, other, places) for other in shown):
+        for at in sorted(plain, key=lambda at: (sections.get(at) == "broad", -votes[at] * (votes[at] >= _ANIMAL_VOTE))):
+            if at not in implied and (
+                sections.get(at) == "own" or not any(self._same_thing(at, other, places) for other in shown)
+            ):
                 shown.append(at)
         return shown[:MOST_SHOWN]
 
     def _same_thing(self, one: int, other: int, places: dict[int, Place]) -> bool:
-        if len({self._keywords.sections[at] in ("things", "broad") for at in (one, other)}) > 1:
+        if len({self._keywords.sections.get(at, "things") in ("things", "broad") for at in (one, other)}) > 1:
             return False
         apart = one in places and other in places and overlap(places[one], places[other]) < _SAME_PLACE
         return not apart and self._bank.directions[one] @ self._bank.directions[other] >= _ALIKE
