@@ -33,7 +33,7 @@ def filter_clauses(
     for text in filters:
         if not (parsed := _FILTER.fullmatch(text)):
             raise UsageError(f"The filter {text!r} must look like FIELD=VALUE, or use !=, <, <=, > or >=.")
-        name, operator, value = parsed[1], parsed[2], parsed[3].strip()
+        name, operator, value = in_full(stored, parsed[1]), parsed[2], parsed[3].strip()
         if not our_field(stored, name):
             clause = _of_field(stored, Condition(name, operator.lstrip("!"), value))
         elif operator in RANGES:
@@ -54,6 +54,12 @@ def find_concept(lexicon: Lexicon, name: str) -> int:
     return position
 
 
+def in_full(stored: StoredIndex, name: str) -> str:
+    """`width`, `height` and `orientation` mean the picture's, unless the user has a field of that name."""
+    ours = name in ("width", "height", "orientation") and not stored.field(name) and stored.field(f"semfeat.{name}")
+    return f"semfeat.{name}" if ours else name
+
+
 def our_field(stored: StoredIndex, name: str) -> str | None:
     """`labels`, `gist` and `topics` mean ours, unless the user has a field of that name."""
     if name.startswith("semfeat.") or not stored.field(name):
@@ -64,7 +70,7 @@ def our_field(stored: StoredIndex, name: str) -> str | None:
 
 def exact_field(stored: StoredIndex, name: str) -> str:
     """The field itself, or the keyword multi-field of a text field that has one."""
-    mapping = stored.field(name)
+    mapping = stored.field(name := in_full(stored, name))
     if mapping is None or "type" not in mapping:
         known = {field for each in stored.mappings.values() for field in each.get("properties", {})} - {"semfeat"}
         raise UsageError(

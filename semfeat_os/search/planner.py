@@ -33,6 +33,8 @@ from semfeat_os.store.index import StoredIndex
 from semfeat_os.store.vectors import read_vectors
 
 if TYPE_CHECKING:
+    from PIL.Image import Image
+
     from semfeat_os.encoders.encoder import Encoder
 
 
@@ -157,7 +159,7 @@ def neighbours(stored: StoredIndex, embedding: Floats, others_than: Sequence[str
     return near[top(bank.frame.place_images(near) @ bank.frame.place_images(embedding), _NEIGHBOURS)]
 
 
-def _embedding(encoder: "Encoder", picture: bytes | str | Path) -> Floats:
+def _embedding(encoder: "Encoder", picture: "bytes | str | Path | Image") -> Floats:
     from semfeat_os.pictures.decode import open_example
 
     return encoder.encode_image(open_example(picture, encoder.framing.side)[1]).whole

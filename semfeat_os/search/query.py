@@ -4,8 +4,13 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from semfeat_os.errors import UsageError
+from semfeat_os.sources.text import composed
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 DEFAULT_WINDOW = 200
 TOPIC_WINDOW = 2_000
@@ -22,8 +27,8 @@ class Query:
 
     text: str = ""
     """Words or a sentence. Never query syntax."""
-    images: Sequence[bytes | str | Path] = ()
-    """Example pictures, as bytes or files. Among all examples, a record's best match counts."""
+    images: Sequence["bytes | str | Path | Image"] = ()
+    """Example pictures, as bytes, files or Pillow images. Among all examples, a record's best match counts."""
     like: Sequence[str] = ()
     """Ids of example records, which are left out of the results."""
     concepts: Mapping[str, float] = field(default_factory=dict)
@@ -49,13 +54,13 @@ class Query:
 
     def __post_init__(self) -> None:
         for name in ("images", "like", "exclude", "filters", "facets"):
-            if isinstance(value := getattr(self, name), str | bytes | Path | int):
+            if isinstance(value := getattr(self, name), str | bytes) or not isinstance(value, Iterable):
                 object.__setattr__(self, name, (value,))
         if not isinstance(self.concepts, Mapping):
             raise UsageError('`concepts` maps names to weights, as in {"dog": 2, "beach": 1}.')
         if len(self.text) > MAX_TEXT:
             raise UsageError(f"The query has {len(self.text):,} characters, and the limit is {MAX_TEXT:,}.")
-        text = "".join(each if each.isprintable() else " " for each in self.text)
+        text = "".join(each if each.isprintable() else " " for each in composed(self.text))
         if self.text.strip() and not any(each.isalnum() or not each.isascii() for each in text):
             raise UsageError(f"The query {self.text[:40]!r} has no letters or digits to search for.")
         object.__setattr__(self, "text", text)

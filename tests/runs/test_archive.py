@@ -93,7 +93,7 @@ def test_every_format_has_a_record_with_its_size_and_a_raw_shares_its_jpegs(phot
     (album / "clip.MOV").touch()
     assert photos.ingest(album, fast).skipped == {".mov": 1}
     assert [shown(each) for _, each in sorted(sources(photos).items())] == ["cat.jpg", "coffee.jpg", "rocket.jpg"]
-    assert names(photos, filters=["semfeat.orientation=portrait", "semfeat.height>300"]) == ["b.jxl"]
+    assert names(photos, filters=["orientation=portrait", "height>300"]) == ["b.jxl"]
     assert names(photos, filters="semfeat.orientation=square") == ["c.psd"]
 
     update(photos, album / "a.dng", rating=5)
@@ -236,6 +236,7 @@ def test_dicts_with_paths_bytes_and_images_and_an_image_as_a_query(photos, sampl
         "image": "coffee.jpg",
     }
     assert (found["path"]["price"], found["bytes"]["tags"]) == (2.5, ["go"])
+    assert photos.search(Query(images=Image.open(sample / "cat.jpg")))[0].id == "path"
     assert photos.search(Image.open(sample / "rocket.jpg").resize((200, 150)))[0].id == "bytes"
 
 
