@@ -1,5 +1,6 @@
 """`semfeat search` and `semfeat evaluate`."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -13,10 +14,12 @@ from semfeat_os.errors import UsageError
 from semfeat_os.search.query import Query, weighted_concepts
 
 if TYPE_CHECKING:
-    from semfeat_os.search.hits import Results
+    from semfeat_os.api.index import PictureIndex
+    from semfeat_os.search.hits import Hit, Results
 
 app = group("")
 Many = list[str] | None
+_GUESSES = 5
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,10 @@ class Asking:
     topic: Annotated[str | None, typer.Option(help="A trained topic.")] = None
     facet: Annotated[Many, typer.Option(help="Count labels, gist, topics or a field of yours. Repeatable.")] = None
     offset: Annotated[int, typer.Option(help="Hits to skip.")] = 0
-    all_: Annotated[bool, typer.Option("--all", help="Rank everything, weak guesses too.")] = False
+    all_: Annotated[bool, typer.Option("--all", help="Rank everything, and mark what does not match as a guess.")] = (
+        False
+    )
+    sort: Annotated[str | None, typer.Option(help="Order the matches by FIELD or FIELD:desc.")] = None
 
 
 @dataclass(frozen=True)
@@ -37,7 +43,7 @@ class Ranking:
     image_weight: Annotated[float, typer.Option(help="From 0 (the record's text alone) to 1 (its picture alone).")] = (
         0.5
     )
-    window: Annotated[int | None, typer.Option(help="Candidates to rescore, and the deepest hit. Default: 200.")] = None
+    window: Annotated[int | None, typer.Option(help="Candidates to rescore. Default: 200 to 2,000.")] = None
     no_rescore: Annotated[bool, typer.Option("--no-rescore", help="Send the pure boolean query.")] = False
 
     def query(self, k: int) -> Query:
@@ -61,23 +67,28 @@ def search(
     k: Annotated[int, typer.Option("-k", help="How many hits.")] = 10,
     as_json: AsJson = False,
     show_query: Annotated[bool, typer.Option("--show-query", help="Print the request body only.")] = False,
-    show_clause: Annotated[bool, typer.Option("--show-clause", help="Print the concept clause only.")] = False,
+    show_clause: Annotated[bool, typer.Option("--show-clause", help="Print the matches as one clause.")] = False,
+    count: Annotated[bool, typer.Option("--count", help="Print the number of matches only.")] = False,
     queries: Annotated[Path | None, typer.Option(help="A file of queries, answered as a TREC run.")] = None,
 ) -> None:
     """Find pictures by words, examples or both, and say why each matched."""
     query = _query(" ".join(text or ()), asking, ranking.query(k))
     if queries:
-        if query.ranks or query.facets or as_json or show_query or show_clause:
+        if query.ranks or query.facets or as_json or show_query or show_clause or count or query.sort:
             raise UsageError("--queries takes its words and examples from the file, and prints only a TREC run.")
         _batch(target, queries, query)
-    elif not (query.ranks or query.filters or query.exclude or query.facets):
+    elif not (query.ranks or query.filters or query.exclude or query.facets or query.sort or count):
         raise UsageError("The query is empty. Give words, --image FILE, --like ID, --concept NAME or --filter.")
     elif show_query:
         show_json(target.open().query_body(query))
     elif show_clause:
         show_json(target.open().concept_clause(query))
+    elif count:
+        show(str(_read(target.open(), replace(query, k=1, cutoff=True, details=False, count_all=True)).total))
+    elif as_json:
+        _print_json(_read(target.open(), query), query)
     else:
-        (_print_json if as_json else _print_results)(target.open().search(query), query)
+        _print_answer(target.open(), query)
 
 
 @app.command()
@@ -113,6 +124,7 @@ def _query(text: str, asking: Asking, base: Query) -> Query:
         facets=asking.facet or (),
         offset=asking.offset,
         cutoff=not asking.all_,
+        sort=asking.sort,
     )
 
 
@@ -125,36 +137,43 @@ def _batch(target: Target, queries: Path, base: Query) -> None:
             show("\n".join(trec_lines(id_, ranking)))
 
 
+def _read(photos: "PictureIndex", query: Query) -> "Results":
+    results = photos.search(query)
+    if results.reading:
+        note(safe(results.reading))
+    return results
+
+
 def _print_json(results: "Results", query: Query) -> None:
-    if results.reading:
-        note(safe(results.reading))
     hits = [{name: value for name, value in asdict(hit).items() if name != "thumbnail"} for hit in results]
-    show_json({"hits": hits, "facets": results.facets} if query.facets else hits)
+    show_json(asdict(results) | {"hits": hits} if query.facets else hits)
 
 
-def _print_results(results: "Results", query: Query) -> None:
-    if results.reading:
-        note(safe(results.reading))
-    if not results.hits:
-        cut = (
-            not results.reading
-            and query.ranks
-            and query.cutoff
-            and query.rescore
-            and query.weights[0]
-            and not query.offset
-        )
-        note("Nothing found." + (" Add --all to see the closest guesses." if cut else ""))
+def _print_answer(photos: "PictureIndex", query: Query) -> None:
+    """Guesses that nobody asked for go to stderr, so that a pipe gets the matches only."""
+    results = _read(photos, query)
     for rank, hit in enumerate(results, query.offset + 1):
-        show(safe(f"{rank:>3}. {hit.score:6.2f}  {hit.id}"))
-        reasons = {
-            "shows": ", ".join(hit.labels),
-            "concepts": ", ".join(f"{name} {score:.2f}" for name, score in islice(hit.concepts.items(), 5)),
-            "words": ", ".join(f"{name} {score:.2f}" for name, score in islice(hit.words.items(), 5)),
-            "similarity": f"{hit.similarity:.2f}" if hit.similarity else "",
-        }
-        for name, reason in reasons.items():
-            if reason:
-                show(safe(f"{'':13}{name}: {reason}"))
+        show("\n".join(_lines(rank, hit)))
     for name, counts in results.facets.items():
         show(safe(f"{name}: " + ", ".join(f"{value} ({count})" for value, count in counts.items())))
+    if results.total:
+        note(f"{'' if results.exact else 'At least '}{results.total:,} match{'es' * (results.total != 1)}.")
+        return
+    note("Nothing found.")
+    if query.cuts and query.ranks and not results.blocked:
+        guesses = photos.search(replace(query, k=min(query.k, _GUESSES), offset=0, facets=(), cutoff=False, sort=None))
+        if guesses.hits:
+            note("The closest guesses, which do not match:")
+        for rank, hit in enumerate(guesses, 1):
+            note("\n".join(_lines(rank, hit)))
+
+
+def _lines(rank: int, hit: "Hit") -> Iterator[str]:
+    yield safe(f"{rank:>3}. {hit.score:6.2f}  {hit.id}{'  (guess)' * hit.guess}")
+    reasons = {
+        "shows": ", ".join(hit.labels),
+        "concepts": ", ".join(f"{name} {score:.2f}" for name, score in islice(hit.concepts.items(), 5)),
+        "words": ", ".join(f"{name} {score:.2f}" for name, score in islice(hit.words.items(), 5)),
+        "similarity": f"{hit.similarity:.2f}" if hit.similarity else "",
+    }
+    yield from (safe(f"{'':13}{name}: {reason}") for name, reason in reasons.items() if reason)

@@ -16,21 +16,12 @@ from semfeat_os.knowledge.graph import feature_name
 from semfeat_os.knowledge.store import WORDNET, shipped_wordnet
 from semfeat_os.knowledge.wordlists import plural_form, singular_forms
 from semfeat_os.records import Json
-from semfeat_os.search.probes import ANSWER
+from semfeat_os.search import scoring
 from semfeat_os.store.index import StoredIndex
 from semfeat_os.store.keywords import has_keyword
 
 Boosts = dict[str, float]
 """A boost for each feature, by its field name below `semfeat`, such as "visual.dog"."""
-
-_BROAD = 110
-"""A concept with this many narrower ones is an answer by its label alone."""
-_LABELLED = 1.0
-"""What any label adds. More lets a small thing pass the cut-off, and outrank a large one that just missed its label."""
-_MAX_WORDS = 4
-
-_SURE = 0.65 * WEIGHT_SCALE
-"""What follows from a tag or caption weighs more than this, and is an answer whatever the picture shows."""
 
 
 @dataclass(frozen=True)
@@ -64,11 +55,11 @@ def label_bonus(settings: IndexSettings, lexicon: Lexicon, text: str, weight: fl
     else:
         found = [lexicon.find(word) for word in plain(text).split() if word not in FUNCTION_WORDS]
     positions = [at for at in found if at is not None]
-    if not 0 < len(positions) == len(found) <= _MAX_WORDS:
+    if not 0 < len(positions) == len(found) <= scoring.LABEL_WORDS:
         return []
     names = tuple(dict.fromkeys(label_names(lexicon, at)[0] for at in positions))
     breadth = min(_narrower(lexicon)[name] for name in names)
-    score = round(weight * max(_LABELLED, ANSWER * min(1, breadth / _BROAD)), 3)
+    score = round(weight * max(scoring.LABELLED, scoring.ANSWER * min(1, breadth / scoring.BROAD)), 3)
     condition = {"bool": {"filter": [has_keyword(settings, "labels", name) for name in names]}}
     return [LabelBonus(names, score, condition)] if score else []
 
@@ -84,7 +75,12 @@ def gist_boosts(stored: StoredIndex, phrases: Mapping[str, float], factor: float
         for phrase, weight in phrases.items():
             if len(phrase.split()) <= LONGEST_PHRASE:
                 names = _node_names(phrase, stored.bank.lexicon, knowledge)
-                boosts.update({f"gist.{name}": factor * weight * ANSWER / _SURE for name in names})
+                boosts.update(
+                    {
+                        f"gist.{name}": factor * weight * scoring.ANSWER / (scoring.SURE_GIST * WEIGHT_SCALE)
+                        for name in names
+                    }
+                )
     return dict(boosts)
 
 

@@ -38,47 +38,71 @@ class Plan:
     text: Sequence[Json] = ()
     required: Sequence[Json] = ()
     refused: Sequence[Json] = ()
+    match: Json | None = None
+    """The filter that the matches pass. Without one, any record with a shared term or word is a hit."""
+    exact: bool = True
+    """False if `match` tests only the likeliest candidates."""
+    sentence: bool = False
     blocked: bool = False
     """Whether the safety rules keep the query to the records' own text."""
     reading: str = ""
+
+    @property
+    def ranks(self) -> bool:
+        return bool(self.probes or self.features or self.text or self.match)
 
     @cached_property
     def shared(self) -> Boosts:
         """The boosts that always count."""
         total: Counter[str] = Counter()
-        for boosts in (self.features, *(_boosts(probe) for probe in self.probes if not probe.rival)):
+        for boosts in (self.features, *(probe_boosts(probe) for probe in self.probes if not probe.rival)):
             total.update(boosts)
         return {name: _rounded(boost) for name, boost in total.most_common(_MAX_TERMS)}
 
     @cached_property
     def rivals(self) -> list[Boosts]:
         """Those of each example, of which only a record's best counts."""
-        return [_boosts(probe) for probe in self.probes if probe.rival and probe.terms]
+        return [probe_boosts(probe) for probe in self.probes if probe.rival and probe.terms]
 
     def concept_clauses(self) -> list[Json]:
         """The sparse dot product, with gist and labels. Terms stay flat, since nested ones skip records less well."""
-        rivals = [_clauses(boosts) for boosts in self.rivals]
+        rivals = [feature_clauses(boosts) for boosts in self.rivals]
         if len(rivals) > 1:
             rivals = [[{"dis_max": {"queries": [{"bool": {"should": clauses}} for clauses in rivals]}}]]
-        gist = _clauses(self.gist)
+        gist = feature_clauses(self.gist)
         if gist and self.literal:
             gist = [{"bool": {"should": gist, "must_not": list(self.literal), "minimum_should_match": 1}}]
-        return [*_clauses(self.shared), *gist, *chain.from_iterable(rivals), *(bonus.clause() for bonus in self.labels)]
+        return [
+            *feature_clauses(self.shared),
+            *gist,
+            *chain.from_iterable(rivals),
+            *(bonus.clause() for bonus in self.labels),
+        ]
+
+    def narrowing(self) -> Json:
+        """The parts of a `bool` that add nothing to the score."""
+        parts = {"filter": [*self.required, *filter(None, [self.match])], "must_not": list(self.refused)}
+        return {name: clauses for name, clauses in parts.items() if clauses}
+
+    def matches(self) -> Json:
+        """A query for the matches, whose scores mean nothing."""
+        return {"bool": self.narrowing()} if self.match else self.query(everything=not self.ranks)
 
     def query(self, everything: bool = False) -> Json:
-        """With `everything`, records that pass the filters and share no term match too, at a score of zero."""
-        everything = everything and not self.blocked
-        should = [*self.concept_clauses(), *self.text, *[{"match_all": {"boost": 0}}] * everything]
-        parts = {"should": should or [{"match_none": {}}], "filter": self.required, "must_not": self.refused}
-        return {
-            "bool": {name: list(clauses) for name, clauses in parts.items() if clauses} | {"minimum_should_match": 1}
-        }
+        """With `everything`, records that pass the filters and share no term are hits too, at a score of zero."""
+        should = [*self.concept_clauses(), *self.text, *[{"match_all": {"boost": 0}}] * (everything and not self.match)]
+        least = 0 if self.match else 1
+        return {"bool": {"should": should or [{"match_none": {}}], **self.narrowing(), "minimum_should_match": least}}
 
     def rescore(self, window: int) -> Json:
-        script = {"source": _script(), "params": {"probes": [probe.parameters(self.bank) for probe in self.probes]}}
-        # Unlike the `script_score` query, this is allowed where search.allow_expensive_queries is false.
-        rescorer = {"function_score": {"script_score": {"script": script}, "boost_mode": "replace"}}
+        rescorer = {"function_score": vector_score(self.bank, self.probes) | {"boost_mode": "replace"}}
         return {"window_size": window, "query": {"rescore_query": rescorer}}
+
+
+def vector_score(bank: Bank, probes: Sequence[Probe]) -> Json:
+    """For `function_score`, which unlike the `script_score` query is allowed without search.allow_expensive_queries."""
+    script = {"source": _script(), "params": {"probes": [probe.parameters(bank) for probe in probes]}}
+    return {"script_score": {"script": script}}
 
 
 def search_body(plan: Plan, ranked: bool, size: int, offset: int, window: int | None) -> Json:
@@ -97,7 +121,7 @@ def search_body(plan: Plan, ranked: bool, size: int, offset: int, window: int | 
     return body
 
 
-def _boosts(probe: Probe) -> Boosts:
+def probe_boosts(probe: Probe) -> Boosts:
     parts = {"visual": probe.terms, "regions": probe.regions}
     return {
         f"{part}.{x}": _rounded(weight / WEIGHT_SCALE) for part, terms in parts.items() for x, weight in terms.items()
@@ -108,7 +132,7 @@ def _rounded(boost: float) -> float:
     return float(f"{boost:.4g}")
 
 
-def _clauses(boosts: Boosts) -> list[Json]:
+def feature_clauses(boosts: Boosts) -> list[Json]:
     return [
         {"rank_feature": {"field": f"semfeat.{name}", "linear": {}, "boost": boost}} for name, boost in boosts.items()
     ]

@@ -19,7 +19,7 @@ from semfeat_os.store.keywords import has_keyword
 from semfeat_os.store.mapping import Mark, field_mapping
 
 OUR_FIELDS = {"labels": "labels", "gist": "gist_labels", "topics": "topics"}
-_FILTER = re.compile(r"\s*([^=!<>]+?)\s*(!=|<=|>=|=|<|>)(.*)", re.DOTALL)
+_FILTER = re.compile(r"\s*([^=!<>]+?)\s*(&=|!=|<=|>=|=|<|>)(.*)", re.DOTALL)
 _TEXT_TYPES = ("text", "match_only_text")
 
 
@@ -28,14 +28,14 @@ def filter_clauses(
 ) -> tuple[list[Json], list[Json]]:
     """The `filter` and `must_not` clauses of a `bool`."""
     required: list[Json] = []
-    refused = [_shows(stored, name) for name in exclude]
+    refused = [shows(stored, find_concept(stored.bank.lexicon, name)) for name in exclude]
     alternatives: defaultdict[str, list[Json]] = defaultdict(list)
     for text in filters:
         if not (parsed := _FILTER.fullmatch(text)):
             raise UsageError(f"The filter {text!r} must look like FIELD=VALUE, or use !=, <, <=, > or >=.")
         name, operator, value = in_full(stored, parsed[1]), parsed[2], parsed[3].strip()
         if not our_field(stored, name):
-            clause = _of_field(stored, Condition(name, operator.lstrip("!"), value))
+            clause = _of_field(stored, Condition(name, operator.lstrip("!&"), value))
         elif operator in RANGES:
             raise UsageError(f"The filter {text!r} cannot compare: {name} takes = or !=.")
         else:
@@ -43,7 +43,7 @@ def filter_clauses(
         if operator == "!=":
             refused.append(clause)
         else:
-            (required if operator in RANGES or our_field(stored, name) else alternatives[name]).append(clause)
+            (required if operator != "=" or our_field(stored, name) else alternatives[name]).append(clause)
     return required + [any_of(clauses) for clauses in alternatives.values()], refused
 
 
@@ -77,6 +77,27 @@ def exact_field(stored: StoredIndex, name: str) -> str:
             f"{stored.name!r} has no field {name!r}. It has: {', '.join([*OUR_FIELDS, *sorted(known)][:40])}."
         )
     return _exact(name, mapping)
+
+
+def countable_field(stored: StoredIndex, name: str, use: str) -> str:
+    """The field whose values a facet or a sort reads."""
+    field = f"semfeat.{ours}" if (ours := our_field(stored, name)) else exact_field(stored, name)
+    mapping = stored.field(field) or {}
+    if (
+        mapping.get("type") in (*_TEXT_TYPES, "geo_point", "binary", "rank_features")
+        or mapping.get("doc_values") is False
+    ):
+        raise UsageError(f"{name!r} cannot be {use}: it is free text, or has no values to count.")
+    return field
+
+
+def sort_order(stored: StoredIndex, sort: str) -> list[Json | str]:
+    """From FIELD, FIELD:asc or FIELD:desc. Records without the field come last."""
+    name, _, order = sort.rpartition(":") if sort.endswith((":asc", ":desc")) else (sort, "", "asc")
+    if our_field(stored, name):
+        raise UsageError(f"Matches are sorted by a field of yours, which {name!r} is not.")
+    field = countable_field(stored, name, "sorted by")
+    return [{field: {"order": order, "unmapped_type": (stored.field(field) or {})["type"]}}, "_doc"]
 
 
 def _exact(name: str, mapping: Json) -> str:
@@ -130,7 +151,7 @@ def _of_column(column: Column, condition: Condition) -> Json:
 def _of_ours(stored: StoredIndex, name: str, value: str) -> Json:
     match our_field(stored, name):
         case "labels":
-            return _shows(stored, value)
+            return shows(stored, find_concept(stored.bank.lexicon, value))
         case "topics":
             return has_keyword(stored.settings, "topics", stored_topics(stored).find(value))
     return _gist(stored, value)
@@ -147,10 +168,9 @@ def _gist(stored: StoredIndex, value: str) -> Json:
     return last
 
 
-def _shows(stored: StoredIndex, name: str) -> Json:
+def shows(stored: StoredIndex, position: int) -> Json:
     """A phrase such as "black dog" is never a label itself, so it stands for all of its parts."""
     lexicon = stored.bank.lexicon
-    position = find_concept(lexicon, name)
     parts = lexicon.broader[position] if lexicon.columns["kind"][position] == "phrase" else []
     labels = [has_label(stored.settings, lexicon, at) for at in parts or [position]]
     return labels[0] if len(labels) == 1 else {"bool": {"filter": labels}}

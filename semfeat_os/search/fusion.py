@@ -7,12 +7,9 @@ from dataclasses import dataclass
 from semfeat_os.concepts.lexicon import plain
 from semfeat_os.concepts.words import FUNCTION_WORDS
 from semfeat_os.records import Json
-from semfeat_os.search.probes import ANSWER
+from semfeat_os.search.scoring import ANSWER, BM25_WEIGHT, EXACT
 from semfeat_os.store.index import StoredIndex
 
-BM25_WEIGHT = 0.13
-EXACT = 100.0
-"""More than any picture scores, so that an exact name or code comes first."""
 WORD = "word:"
 """The start of each text clause's name."""
 ALL_WORDS = "(all words)"
@@ -31,6 +28,11 @@ class Words:
     fields: Sequence[str]
     exact_fields: Sequence[str]
     """The same fields without stemming, where the index has them so."""
+    is_name: bool = False
+    identified: Json | None = None
+    """The records whose id or file name the text is."""
+    translation: str = ""
+    """The concept that a foreign word means, which a record's text may have instead."""
 
     @classmethod
     def from_text(cls, text: str, stored: StoredIndex) -> "Words":
@@ -42,25 +44,36 @@ class Words:
 
     def all_present(self) -> list[Json]:
         """The condition that a record has every word, or none if there is no word to have."""
-        required = [_phrase(word, self.fields) for word in self.words if self.fields]
-        return [{"bool": {"filter": required}}] if required else []
+        if not (required := [_phrase(word, self.fields) for word in self.words if self.fields]):
+            return []
+        typed = {"bool": {"filter": required}}
+        return [{"bool": {"should": [typed, _phrase(self.translation, self.fields)]}} if self.translation else typed]
 
-    def clauses(self, weight: float, may_be_name: bool) -> list[Json]:
+    def phrase(self) -> Json:
+        return _phrase(self.text, self.exact_fields)
+
+    def conditions(self) -> list[Json]:
+        """By any of these, a record matches whatever its picture shows, and even if it has no concepts yet."""
+        return [*self.all_present(), *self._exact().values()]
+
+    def clauses(self, weight: float) -> list[Json]:
         """Named `should` clauses."""
-        if not (self.text and self.fields and weight):
+        if not (self.text and weight):
             return []
 
         def bonus(name: str, condition: Json, score: float) -> Json:
             return {"constant_score": {"filter": condition, "boost": score * weight, "_name": f"{WORD}{name}"}}
 
-        boost = BM25_WEIGHT * weight
-        clauses = [_phrase(word, self.fields, boost=boost, _name=f"{WORD}{word}") for word in self.words]
-        # A record that has every word is an answer, whatever its picture shows and even if it has no concepts yet.
+        boost, words = BM25_WEIGHT * weight, filter(None, [*self.words, self.translation] if self.fields else [])
+        clauses = [_phrase(word, self.fields, boost=boost, _name=f"{WORD}{word}") for word in words]
         clauses += [bonus(ALL_WORDS, condition, ANSWER) for condition in self.all_present()]
-        if may_be_name:
-            clauses.append(bonus("(exact phrase)", _phrase(self.text, self.exact_fields), EXACT))
-        codes = [word for word in self.words if is_code(word) and word != self.text]
-        return clauses + [bonus(f"(exact code {word})", _phrase(word, self.exact_fields), EXACT) for word in codes]
+        return clauses + [bonus(name, condition, EXACT) for name, condition in self._exact().items()]
+
+    def _exact(self) -> dict[str, Json]:
+        codes = (word for word in self.words if is_code(word) and word != self.text and self.fields)
+        exact = {f"(exact code {word})": _phrase(word, self.exact_fields) for word in codes}
+        exact |= {"(exact phrase)": self.phrase()} if self.is_name else {}
+        return exact | ({"(id or file name)": self.identified} if self.identified else {})
 
 
 def is_code(word: str) -> bool:

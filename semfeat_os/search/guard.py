@@ -16,13 +16,12 @@ from semfeat_os.concepts.words import FUNCTION_WORDS
 from semfeat_os.encoders.checkpoints import PRESETS, model_name
 from semfeat_os.knowledge.safety import is_clean_name
 from semfeat_os.knowledge.wordlists import plural_form, read_sections
+from semfeat_os.search import scoring
 from semfeat_os.settings import PACKAGE_DATA
 
 if TYPE_CHECKING:
     from semfeat_os.encoders.encoder import Encoder
 
-_MEANS = 0.32
-"""The cosine from which a text means a blocked word. Less catches more slurs, and blocks foreign words for "woman"."""
 _DESCRIPTION = 4
 """With this many other words, a text describes a scene and does not ask what kind of person someone is."""
 _LONGEST = 3
@@ -62,7 +61,7 @@ def means_blocked(bank: Bank, encoder: "Encoder", embeddings: Floats) -> bool:
     placed = unit(bank.frame.place_texts(embeddings))
     blocked = (placed @ _directions(bank, encoder).T).max(axis=1)
     return any(
-        score >= _MEANS and score > (bank.directions @ row)[~bank.learned].max(initial=0)
+        score >= scoring.MEANS_BLOCKED and score > (bank.directions @ row)[~bank.learned].max(initial=0)
         for score, row in zip(blocked, placed, strict=True)
     )
 

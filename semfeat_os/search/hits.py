@@ -30,6 +30,8 @@ class Hit:
     thumbnail: str | None = None
     places: dict[str, list[int]] = field(default_factory=dict)
     """Where labels are: left, top, right and bottom, in percent. One without a place is of the whole picture."""
+    guess: bool = False
+    """True for a hit that does not match, which only a query without the cut-off returns."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,12 @@ class Results:
     facets: dict[str, dict[str, int]] = field(default_factory=dict)
     reading: str = ""
     """How the query was read, where that is not as it was typed."""
+    total: int | None = None
+    """How many records match. Only a query with neither the cut-off nor details does not count."""
+    exact: bool = True
+    """False where the total and the facets are lower bounds, since a free text had too many candidates to test."""
+    blocked: bool = False
+    """Whether the safety rules kept the query to the records' own text."""
 
     def __iter__(self) -> Iterator[Hit]:
         return iter(self.hits)

@@ -1,165 +1,161 @@
-"""From what a user asks for to the probes and clauses that answer it."""
+"""From what a user asks for to the clause that says which records match, and the probes that rank them."""
 
 import math
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import replace
 from itertools import chain
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from semfeat_os.arrays import Floats, top
-from semfeat_os.concepts.lexicon import Lexicon, prompt
-from semfeat_os.errors import NotFoundError
-from semfeat_os.knowledge.store import shipped_wordnet
+from semfeat_os.concepts.lexicon import Lexicon, plain
+from semfeat_os.records import Json
+from semfeat_os.search import scoring
 from semfeat_os.search.boosts import gist_boosts, label_bonus
 from semfeat_os.search.builder import Plan
-from semfeat_os.search.filters import filter_clauses, find_concept
+from semfeat_os.search.column import any_of
+from semfeat_os.search.examples import example_embeddings, example_probes
+from semfeat_os.search.filters import filter_clauses, find_concept, shows
 from semfeat_os.search.fusion import Words, is_code
-from semfeat_os.search.guard import means_blocked, screened
-from semfeat_os.search.probes import (
-    Probe,
-    example_probe,
-    feedback_probes,
-    name_probe,
-    named_probe,
-    sentence_probe,
-    with_regions,
-)
+from semfeat_os.search.guard import screened
+from semfeat_os.search.matching import Matcher, all_of
+from semfeat_os.search.meaning import Meaning, concept_meaning, is_primate, meaning_of
+from semfeat_os.search.names import identified, is_name
+from semfeat_os.search.parsing import Parsed, named, parse
+from semfeat_os.search.probes import example_probe, subject_probe
 from semfeat_os.search.query import Query
-from semfeat_os.search.topics import topic_boosts, topic_probes
+from semfeat_os.search.topics import topic_boosts, topic_match, topic_probes
+from semfeat_os.search.window import index_size
 from semfeat_os.store.index import StoredIndex
-from semfeat_os.store.vectors import read_vectors
 
 if TYPE_CHECKING:
-    from PIL.Image import Image
-
     from semfeat_os.encoders.encoder import Encoder
 
-
-_ARTICLE = re.compile(r"^(an?|the|some)\s+", re.IGNORECASE)
-_NAME_WORDS = 3
-_EXAMPLE_BESIDE_TEXT = 0.4
-
-_NEIGHBOURS = 8
-_CANDIDATES = 32
-_SCOUT_TERMS = 8
+BLOCKED = "The safety rules keep this query from being guessed from pictures: only records' own text is searched."
 
 
-def plan_query(stored: StoredIndex, query: Query, encoder: Callable[[], "Encoder"]) -> Plan:
-    """`encoder` is called only for a picture, or for text that is not a concept's name."""
-    bank, lexicon, text = stored.bank, stored.bank.lexicon, query.text.strip()
-    required, refused = filter_clauses(stored, query.filters, query.exclude)
-    if query.like:
-        refused.append({"ids": {"values": list(query.like)}})
-    named, words = _named(lexicon, text), Words.from_text(text, stored)
+def plan_query(stored: StoredIndex, query: Query, encoder: Callable[[], "Encoder"], bounded: bool = False) -> Plan:
+    """`encoder` is called only for a picture, or for text that is not a concept's name.
+
+    A `bounded` plan tests only the likeliest candidates of a free text, where there are very many.
+    """
+    bank, lexicon = stored.bank, stored.bank.lexicon
     picture_weight, text_weight = query.weights
-    matches = words.clauses(text_weight, bool(text) and _may_be_name(lexicon, text, named))
-    if not picture_weight:
-        return Plan(bank, text=matches, required=required, refused=refused)
-    typed, allowed = text, screened(lexicon, text)
-    text = allowed or ""
-    blocked = [name for name in query.concepts if screened(lexicon, name) != name]
-    named = _named(lexicon, text) if text else None
-    probe = _text_probe(stored, text, encoder) if text and named is None else None
-    if blocked or allowed is None or (text and named is None and probe is None):
-        own = Words.from_text(" ".join([typed, *blocked]).strip(), stored)
-        required += own.all_present() or [{"match_none": {}}]
-        said = "The safety rules keep this query from being guessed from pictures: only records' own text is searched."
-        return Plan(bank, text=own.clauses(1, False), required=required, refused=refused, blocked=True, reading=said)
+    parsed = parse(lexicon, query.text)
+    matcher = Matcher(stored, scripts=query.rescore, gist=bool(text_weight))
+    required, refused = filter_clauses(stored, query.filters, query.exclude)
+    refused += [_exclusion(matcher, text, query) for text in parsed.unwanted]
+    refused += [{"ids": {"values": list(query.like)}}] if query.like else []
+    narrowed = Plan(bank, required=required, refused=refused)
 
-    # Weights are relative, and scaled to length one so that the cut-off means the same for any of them.
+    meanings = [meaning_of(bank, text, encoder) for text in parsed.wanted if picture_weight]
+    known = [meaning for meaning in meanings if meaning]
+    blocked = [name for name in query.concepts if screened(lexicon, name) != name]
+    if blocked or len(known) < len(meanings) or _undresses(lexicon, parsed):
+        texts = [*parsed.wanted, *blocked, *(parsed.unwanted if _undresses(lexicon, parsed) else ())]
+        own = Words.from_text(" ".join(texts), stored)
+        ids = identified(stored, own.text)
+        own, match = replace(own, identified=ids), any_of([*own.all_present(), ids])
+        # To the model, a code can look like anything.
+        return replace(
+            narrowed, text=own.clauses(1), match=match, blocked=True, reading=BLOCKED * (not is_code(own.text))
+        )
+
+    words = _words(stored, parsed, known)
+    reading = _reading(lexicon, query.text, parsed, known)
+    if not picture_weight:
+        written = any_of(words.conditions()) if parsed.wanted else None
+        return replace(narrowed, text=words.clauses(text_weight), match=written, reading=reading)
+
+    concepts = [concept_meaning(bank, find_concept(lexicon, name)) for name in query.concepts]
+    if any(is_primate(lexicon, each) for each in [*known, *concepts]):
+        narrowed = replace(narrowed, refused=[*refused, *_people(stored, words)])
+
+    gate = 0.0
+    if bounded and len(known) == 1 and known[0].concept is None and index_size(stored)[0] > scoring.COUNTED:
+        gate = matcher.deepest(known[0], narrowed.narrowing())
+    parts = [_text_match(matcher, words, parsed, known, gate, bool(text_weight))] if known else []
+    parts += [any_of([matcher.meaning(each, len(concepts) * 2) for each in concepts])] if concepts else []
+    if embeddings := example_embeddings(stored, query, encoder):
+        probe, bar = (subject_probe, scoring.STEERED_EXAMPLE_BAR) if parts else (example_probe, scoring.EXAMPLE_BAR)
+        parts.append(any_of([matcher.fits(probe(bank, each, scoring.MATCH_TERMS), bar) for each in embeddings]))
+    parts += [topic_match(stored, query.topic, matcher.scores)] if query.topic else []
+
+    # Weights are relative, and scaled to length one so that scores mean the same for any of them.
     length = math.hypot(*query.concepts.values())
-    asked = {name: weight / length for name, weight in query.concepts.items()}
-    probes = [_concept_probe(stored, find_concept(lexicon, name)).times(weight) for name, weight in asked.items()]
-    if text:
-        probes += [probe] if probe else [_concept_probe(stored, at) for at in [named] if at is not None]
-        asked[text] = asked.get(text, 0) + 1
-    probes += _example_probes(stored, query, encoder)
-    probes += topic_probes(stored, query.topic) if query.topic else []
+    asked = [(each, weight / length) for each, weight in zip(concepts, query.concepts.values(), strict=True)]
+    asked += [(each, len(known) ** -0.5) for each in known]
+    regions = stored.settings.has_regions and bool(stored.field("semfeat.regions"))
+    probes = [each.probe(bank, regions).times(weight) for each, weight in asked]
+    probes += example_probes(stored, query, embeddings) + (topic_probes(stored, query.topic) if query.topic else [])
     topic = topic_boosts(stored, query.topic) if query.topic else {}
-    labels = (label_bonus(stored.settings, lexicon, name, weight * picture_weight) for name, weight in asked.items())
-    return Plan(
-        bank,
-        [probe.times(picture_weight) for probe in probes],
+    labels = (label_bonus(stored.settings, lexicon, each.text, weight * picture_weight) for each, weight in asked)
+    return replace(
+        narrowed,
+        probes=[probe.times(picture_weight) for probe in probes],
         features={name: boost * picture_weight for name, boost in topic.items()},
         labels=list(chain.from_iterable(labels)),
         # Gist follows from both the picture and the text, so it has no part in either alone.
-        gist=gist_boosts(stored, asked, min(picture_weight, text_weight)),
+        gist=gist_boosts(stored, {each.text: weight for each, weight in asked}, min(picture_weight, text_weight)),
         literal=words.all_present(),
-        text=matches,
-        required=required,
-        refused=refused,
-        reading=f"Pictures were searched for {text!r}, by the safety rules." if text != typed else "",
+        text=words.clauses(text_weight),
+        match=all_of(parts) if parts else None,
+        exact=not gate,
+        sentence=any(each.sentence for each in known),
+        reading=reading,
     )
 
 
-def _may_be_name(lexicon: Lexicon, text: str, named: int | None) -> bool:
-    """Whether a record that has exactly this text is surely meant. One with "dog", "space" or "5" in it is not."""
-    several = len(text.split()) > 1
-    if named is not None:
-        return lexicon.columns["kind"][named] == "place" or (several and text.istitle())
-    if several or not text.isalpha():
-        return several or is_code(text) or not text.isdigit()
-    return not text.islower() or not shipped_wordnet().senses(text)
+def _words(stored: StoredIndex, parsed: Parsed, meanings: list[Meaning]) -> Words:
+    words = Words.from_text(" ".join(parsed.wanted), stored)
+    if len(parsed.wanted) != 1:
+        return words
+    concept = named(stored.bank.lexicon, words.text)
+    ids = identified(stored, words.text) if concept is None else None
+    words = replace(words, is_name=is_name(stored, words, concept), identified=ids)
+    if concept is None and meanings and meanings[0].concept is not None:
+        return replace(words, translation=meanings[0].text if " " not in words.text else "")
+    return words
 
 
-def _named(lexicon: Lexicon, text: str) -> int | None:
-    found = lexicon.find(text)
-    return lexicon.find(_ARTICLE.sub("", text)) if found is None else found
+def _text_match(
+    matcher: Matcher, words: Words, parsed: Parsed, meanings: list[Meaning], gate: float, own_text: bool
+) -> Json:
+    each = [words] if len(meanings) == 1 else [Words.from_text(text, matcher.stored) for text in parsed.wanted]
+    return all_of(
+        [
+            any_of([*(own.conditions() if own_text else ()), matcher.meaning(meaning, gate=gate)])
+            for own, meaning in zip(each, meanings, strict=True)
+        ]
+    )
 
 
-def _concept_probe(stored: StoredIndex, position: int) -> Probe:
-    return named_probe(stored.bank, position, _has_regions(stored))
+def _exclusion(matcher: Matcher, text: str, query: Query) -> Json:
+    """Just what the concept alone would match, so that "dog and snow" and "dog without snow" add up to "dog"."""
+    bank, (picture_weight, text_weight) = matcher.stored.bank, query.weights
+    concept = named(bank.lexicon, text) if picture_weight and screened(bank.lexicon, text) == text else None
+    own = Words.from_text(text, matcher.stored).all_present() if text_weight or concept is None else []
+    return any_of(own if concept is None else [*own, matcher.meaning(concept_meaning(bank, concept))])
 
 
-def _text_probe(stored: StoredIndex, text: str, encoder: Callable[[], "Encoder"]) -> Probe | None:
-    """None if the model reads it as something that is blocked."""
-    embeddings = encoder().encode_texts([text])
-    if means_blocked(stored.bank, encoder(), embeddings):
-        return None
-    if len(text.split()) > _NAME_WORDS:
-        return sentence_probe(stored.bank, embeddings[0])
-    probe = name_probe(stored.bank, encoder().encode_texts([prompt(text.rstrip(" ."))])[0])
-    return with_regions(stored.bank, probe, None) if _has_regions(stored) else probe
+def _people(stored: StoredIndex, words: Words) -> list[Json]:
+    """Photos of people, unless their own text has the words."""
+    if (person := stored.bank.lexicon.find("person")) is None:
+        return []
+    return [{"bool": {"filter": shows(stored, person), "must_not": words.conditions()}}]
 
 
-def _has_regions(stored: StoredIndex) -> bool:
-    return stored.settings.has_regions and bool(stored.field("semfeat.regions"))
+def _undresses(lexicon: Lexicon, parsed: Parsed) -> bool:
+    """Whether an exclusion is blocked though its word is not, as in "without clothes"."""
+    concepts = (named(lexicon, text) for text in parsed.unwanted)
+    names = [*parsed.unwanted, *(lexicon.names[at] for at in concepts if at is not None)]
+    return any(screened(lexicon, name) and not screened(lexicon, f"without {name}") for name in names)
 
 
-def _example_probes(stored: StoredIndex, query: Query, encoder: Callable[[], "Encoder"]) -> list[Probe]:
-    embeddings: list[Floats] = [stored_embedding(stored, id_) for id_ in query.like]
-    embeddings += [_embedding(encoder(), picture) for picture in query.images]
-    if query.text.strip() or query.concepts:
-        return [example_probe(stored.bank, embedding).times(_EXAMPLE_BESIDE_TEXT) for embedding in embeddings]
-    if len(embeddings) == 1 and query.rescore and (near := neighbours(stored, embeddings[0], query.like)) is not None:
-        return feedback_probes(stored.bank, embeddings[0], near)
-    return [example_probe(stored.bank, embedding) for embedding in embeddings]
-
-
-def stored_embedding(stored: StoredIndex, id_: str) -> Floats:
-    query = {"ids": {"values": [id_]}}
-    if found := next(read_vectors(stored, query, None, 1), None):
-        return found.embedding
-    if stored.cluster.search(stored.name, {"query": query, "_source": False})["hits"]["hits"]:
-        raise NotFoundError(f"The record {id_!r} has no concepts yet. Run `semfeat enrich` first.")
-    raise NotFoundError(f"There is no record {id_!r} in {stored.name!r}. Give an id as `search` prints it.")
-
-
-def neighbours(stored: StoredIndex, embedding: Floats, others_than: Sequence[str]) -> Floats | None:
-    """(m, d) embeddings of the nearest records that one short query finds."""
-    bank = stored.bank
-    refused = [{"ids": {"values": list(others_than)}}] if others_than else []
-    plan = Plan(bank, [example_probe(bank, embedding, count=_SCOUT_TERMS)], refused=refused)
-    if not (found := [each.embedding for each in read_vectors(stored, plan.query(), None, _CANDIDATES)]):
-        return None
-    near = np.stack(found)
-    return near[top(bank.frame.place_images(near) @ bank.frame.place_images(embedding), _NEIGHBOURS)]
-
-
-def _embedding(encoder: "Encoder", picture: "bytes | str | Path | Image") -> Floats:
-    from semfeat_os.pictures.decode import open_example
-
-    return encoder.encode_image(open_example(picture, encoder.framing.side)[1]).whole
+def _reading(lexicon: Lexicon, typed: str, parsed: Parsed, meanings: list[Meaning]) -> str:
+    """Empty where the text was taken as it stands, or as one concept's name."""
+    wanted = [each.text for each in meanings] or parsed.wanted
+    one = lexicon.find(typed) is not None or [plain(typed)] == list(map(plain, wanted))
+    if not parsed.unwanted and (not wanted or (len(wanted) == 1 and one)):
+        return ""
+    both = " and ".join(f"“{text}”" for text in wanted) or "everything"
+    unwanted = (text if (at := named(lexicon, text)) is None else lexicon.names[at] for text in parsed.unwanted)
+    return f"Read as {both}{''.join(f', without “{text}”' for text in unwanted)}."

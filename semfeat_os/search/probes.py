@@ -1,7 +1,4 @@
-"""Words, sentences and examples as concept terms to retrieve by, and a vector to rescore by.
-
-Every score is in one unit: the deviation of a text's match with unrelated photos.
-"""
+"""Words, sentences and examples as concept terms to retrieve by, and a vector to rescore by."""
 
 import base64
 from collections.abc import Mapping
@@ -16,46 +13,7 @@ from semfeat_os.concepts.bank import Bank
 from semfeat_os.concepts.keywords import keywords_of
 from semfeat_os.concepts.semfeat import LEARNED_LABEL
 from semfeat_os.records import Json
-
-ANSWER = 4.6
-"""A query has an answer only if its best hit scores this much."""
-KEEP = 3.4
-"""In an answer, hits that score less are left out."""
-
-_TEXT_TERMS = 20
-_EXAMPLE_TERMS = 32
-_FEEDBACK_TERMS = 16
-
-_TEXT_SPARSE = 2.5
-_TEXT_MEAN_KEPT = 0.15
-_HUB_PENALTY = 0.55
-_EXAMPLE_DENSE = 12.0
-_EXAMPLE_SPARSE = 5.0
-_FEEDBACK = 0.55
-_COPY_COSINE = 0.6
-_COPY_SLOPE = 200.0
-
-_REGION_SPARSE = 9.0
-"""More finds small things sooner, and lets them outrank the pictures that are about the word."""
-_RARE_REGION = 0.5
-"""The share of that for a keyword that captions never mention. Those are mostly asked for as a picture's subject."""
-_BESIDE_REGIONS = 1.8
-"""The factor of the whole picture's terms, which keeps them their say in the choice of candidates."""
-_REGION_TERMS = 8
-_REGION_OWN = 2.0
-"""What the nearest keyword counts, beside all its neighbours."""
-_KNEE, _LEAK = 2.0, 0.1
-"""Below two deviations the whole picture says little of what is in a corner of it, so regions decide there."""
-
-_TYPICAL = 0.4
-"""About two in three of a group's photos score this. There is an answer if some record does."""
-_OWN = 0.3
-_NEIGHBOURS = 48
-_NEIGHBOUR = 0.03
-
-_POOL = 512
-_AT_A_TIME = 2
-_STEP = 0.22
+from semfeat_os.search import scoring
 
 
 @dataclass(frozen=True)
@@ -118,10 +76,10 @@ def name_probe(bank: Bank, embedding: Floats) -> Probe:
 
 def _text_probe(bank: Bank, embedding: Floats, centred: Floats) -> Probe:
     frame = bank.frame
-    direction = centred + _TEXT_MEAN_KEPT * frame.text_mean
+    direction = centred + scoring.TEXT_MEAN_KEPT * frame.text_mean
     length = float(np.linalg.norm(direction))
-    terms = _scaled(pursue(bank, frame.place_texts(embedding), _TEXT_TERMS), _TEXT_SPARSE)
-    return Probe(terms, direction / (length * frame.spread), hub=_HUB_PENALTY / length)
+    terms = _scaled(pursue(bank, frame.place_texts(embedding), scoring.TEXT_TERMS), scoring.TEXT_SPARSE)
+    return Probe(terms, direction / (length * frame.spread), hub=scoring.HUB_PENALTY / length)
 
 
 def concept_probe(bank: Bank, position: int) -> Probe:
@@ -134,25 +92,37 @@ def with_regions(bank: Bank, probe: Probe, position: int | None) -> Probe:
     """A name's probe that also asks for the keywords nearest to it. `position` is its concept, if it is one."""
     keywords = keywords_of(bank.lexicon)
     if position is not None and bank.learned[position]:
-        return replace(probe, regions={bank.lexicon.names[position]: _OWN})
+        return replace(probe, regions={bank.lexicon.names[position]: scoring.LEARNED_OWN})
     among = np.array([at for at in keywords.sections if not bank.learned[at]], np.intp)
     if not len(among):
         return probe
     direction = unit(probe.direction @ bank.frame.whitening) if position is None else bank.directions[position]
-    near = pursue(bank, direction, _REGION_TERMS, among)
+    near = pursue(bank, direction, scoring.REGION_TERMS, among)
     if not near:
         return probe
     positions = [bank.lexicon.positions[name] for name in near]
     rows = bank.directions[positions]
     regions = _scaled(near, 1 / float(np.linalg.norm(np.array(list(near.values())) @ rows)))
-    regions[next(iter(near))] += _REGION_OWN
-    share = float(rows[0] @ direction) * (_RARE_REGION + (1 - _RARE_REGION) * keywords.commonness(positions[0]))
-    regions = _scaled(regions, _REGION_SPARSE * share / (1 + _REGION_OWN))
-    return replace(probe, terms=_scaled(probe.terms, _BESIDE_REGIONS), regions=regions, knee=_KNEE, leak=_LEAK)
+    regions[next(iter(near))] += scoring.REGION_OWN
+    share = float(rows[0] @ direction) * (
+        scoring.RARE_REGION + (1 - scoring.RARE_REGION) * keywords.commonness(positions[0])
+    )
+    regions = _scaled(regions, scoring.REGION_SPARSE * share / (1 + scoring.REGION_OWN))
+    return replace(
+        probe, terms=_scaled(probe.terms, scoring.BESIDE_REGIONS), regions=regions, knee=scoring.KNEE, leak=scoring.LEAK
+    )
 
 
-def example_probe(bank: Bank, embedding: Floats, count: int = _EXAMPLE_TERMS) -> Probe:
+def example_probe(bank: Bank, embedding: Floats, count: int = scoring.EXAMPLE_TERMS) -> Probe:
     return _picture_probe(bank, bank.frame.place_images(embedding), count)
+
+
+def subject_probe(bank: Bank, embedding: Floats, count: int = scoring.EXAMPLE_TERMS) -> Probe:
+    """An example without the settings that it resembles most, for words to give it another."""
+    sections, placed = keywords_of(bank.lexicon).sections, bank.frame.place_images(embedding)
+    settings = bank.directions[[at for at, section in sections.items() if section in ("settings", "background")]]
+    own = np.linalg.qr(settings[top(settings @ placed, scoring.OWN_SETTINGS)].T)[0]
+    return _picture_probe(bank, unit(placed - own @ (own.T @ placed)), count)
 
 
 def feedback_probes(bank: Bank, embedding: Floats, neighbours: Floats) -> list[Probe]:
@@ -163,14 +133,18 @@ def feedback_probes(bank: Bank, embedding: Floats, neighbours: Floats) -> list[P
     """
     own, near = bank.frame.place_images(embedding), bank.frame.place_images(neighbours)
     cosines = np.maximum(near @ own, 0)
-    moved = _picture_probe(bank, unit(own + _FEEDBACK * cosines @ near), _FEEDBACK_TERMS)
-    bias = _EXAMPLE_DENSE + _EXAMPLE_SPARSE - max(float(cosines.max()), _COPY_COSINE) * _COPY_SLOPE
-    return [moved, Probe({}, own * _COPY_SLOPE, cosine=True, bias=bias, rival=True)]
+    moved = _picture_probe(bank, unit(own + scoring.FEEDBACK * cosines @ near), scoring.FEEDBACK_TERMS)
+    bias = (
+        scoring.EXAMPLE_DENSE
+        + scoring.EXAMPLE_SPARSE
+        - max(float(cosines.max()), scoring.COPY_COSINE) * scoring.COPY_SLOPE
+    )
+    return [moved, Probe({}, own * scoring.COPY_SLOPE, cosine=True, bias=bias, rival=True)]
 
 
 def _picture_probe(bank: Bank, direction: Floats, count: int) -> Probe:
-    terms = _scaled(pursue(bank, direction, count), _EXAMPLE_SPARSE)
-    return Probe(terms, direction * _EXAMPLE_DENSE, cosine=True, rival=True)
+    terms = _scaled(pursue(bank, direction, count), scoring.EXAMPLE_SPARSE)
+    return Probe(terms, direction * scoring.EXAMPLE_DENSE, cosine=True, rival=True)
 
 
 def _scaled(terms: Mapping[str, float], factor: float) -> dict[str, float]:
@@ -195,11 +169,14 @@ def learned_probe(bank: Bank, position: int) -> Probe:
     if not bank.learned.all():
         # Other learned concepts may be as new as this one.
         likeness[bank.learned] = 0
-    near = [at for at in top(likeness, _NEIGHBOURS) if likeness[at] > 0]
-    terms = {names[at]: float(share) for at, share in zip(near, _NEIGHBOUR * unit(likeness[near]), strict=True)}
-    gain = (ANSWER - KEEP) / (_TYPICAL - LEARNED_LABEL)
-    bias = KEEP + gain * (float(bank.biases[position]) - LEARNED_LABEL)
-    return Probe(terms | {names[position]: _OWN}, weights * gain, cosine=True, bias=bias)
+    near = [at for at in top(likeness, scoring.LEARNED_NEIGHBOURS) if likeness[at] > 0]
+    terms = {
+        names[at]: float(share)
+        for at, share in zip(near, scoring.LEARNED_NEIGHBOUR * unit(likeness[near]), strict=True)
+    }
+    gain = (scoring.ANSWER - scoring.KEEP) / (scoring.TYPICAL - LEARNED_LABEL)
+    bias = scoring.KEEP + gain * (float(bank.biases[position]) - LEARNED_LABEL)
+    return Probe(terms | {names[position]: scoring.LEARNED_OWN}, weights * gain, cosine=True, bias=bias)
 
 
 def pursue(bank: Bank, direction: Floats, count: int, among: NDArray[np.intp] | None = None) -> dict[str, float]:
@@ -209,14 +186,14 @@ def pursue(bank: Bank, direction: Floats, count: int, among: NDArray[np.intp] | 
     of what it explains away from the rest, so that the ball gets its turn.
     """
     scores = (bank.directions if among is None else bank.directions[among]) @ unit(direction)
-    pool = top(scores, _POOL)
+    pool = top(scores, scoring.POOL)
     left, pool = scores[pool], pool if among is None else among[pool]
     models = bank.directions[pool]
     weights = np.zeros(len(pool), np.float32)
-    for _ in range(count // _AT_A_TIME):
-        picks = top(np.where(weights > 0, 0, left), _AT_A_TIME)
+    for _ in range(count // scoring.AT_A_TIME):
+        picks = top(np.where(weights > 0, 0, left), scoring.AT_A_TIME)
         picks = picks[(left[picks] > 0) & (weights[picks] == 0)]
         weights[picks] = left[picks]
-        left = left - _STEP * (models @ (weights[picks] @ models[picks]))
+        left = left - scoring.STEP * (models @ (weights[picks] @ models[picks]))
     weights = unit(weights)
     return {bank.lexicon.names[pool[at]]: float(weights[at]) for at in top(weights, count) if weights[at] > 0}

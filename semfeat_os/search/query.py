@@ -12,9 +12,6 @@ from semfeat_os.sources.text import composed
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-DEFAULT_WINDOW = 200
-TOPIC_WINDOW = 2_000
-"""Terms recall a topic less well than they recall words."""
 MAX_DEPTH = 10_000
 MAX_TEXT = 2_000
 MAX_EXAMPLES = 16
@@ -26,7 +23,7 @@ class Query:
     """Any mix of these parts is one query. With nothing to rank by, it lists the records that pass its filters."""
 
     text: str = ""
-    """Words or a sentence. Never query syntax."""
+    """Words or a sentence. Concepts may be joined by "and", and left out by "without" or a minus."""
     images: Sequence["bytes | str | Path | Image"] = ()
     """Example pictures, as bytes, files or Pillow images. Among all examples, a record's best match counts."""
     like: Sequence[str] = ()
@@ -45,12 +42,16 @@ class Query:
     k: int = 10
     offset: int = 0
     window: int | None = None
-    """How many candidates each shard rescores, which is also how deep pages go. See `depth` for the default."""
+    """How many candidates each shard rescores. By default it grows with the shard."""
     rescore: bool = True
     cutoff: bool = True
-    """Whether weak guesses are left out. It needs rescoring."""
+    """Whether only matches are hits, and no guesses. It needs rescoring."""
     details: bool = True
     """Whether hits carry their reasons and fields. Ids and scores alone come several times faster."""
+    sort: str | None = None
+    """FIELD or FIELD:desc. The matches come in that order, in place of the best first."""
+    count_all: bool = False
+    """Whether a free text's total is exact however many candidates it has."""
 
     def __post_init__(self) -> None:
         for name in ("images", "like", "exclude", "filters", "facets"):
@@ -78,8 +79,8 @@ class Query:
             )
         if self.k < 1 or self.offset < 0 or (self.window is not None and self.window < 1):
             raise UsageError("The number of hits and the window must be at least 1, and the offset at least 0.")
-        if max(self.depth, self.offset + self.k) > MAX_DEPTH:
-            raise UsageError(f"A search goes at most {MAX_DEPTH:,} hits deep. Narrow it with filters.")
+        if max(self.window or 0, self.offset + self.k) > MAX_DEPTH:
+            raise UsageError(f"A search goes at most {MAX_DEPTH:,} hits deep. Narrow it, or export its matches.")
 
     @property
     def ranks(self) -> bool:
@@ -92,9 +93,9 @@ class Query:
         return (2 * self.image_weight, 2 * (1 - self.image_weight)) if self.text.strip() else (1.0, 1.0)
 
     @property
-    def depth(self) -> int:
-        """It does not depend on the offset, so that every page comes from the same ranking."""
-        return self.window or max(TOPIC_WINDOW if self.topic else DEFAULT_WINDOW, self.k)
+    def cuts(self) -> bool:
+        """Whether every hit is a match."""
+        return self.rescore and (self.cutoff or bool(self.sort))
 
 
 def weighted_concepts(texts: Iterable[str]) -> dict[str, float]:

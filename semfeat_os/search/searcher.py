@@ -1,25 +1,25 @@
-"""Running a query: its body, its hits, the cut-off and the facets."""
+"""Running a query: its body, its hits, its total and its facets."""
 
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from semfeat_os.errors import UsageError
 from semfeat_os.records import Json
 from semfeat_os.search.builder import SAME_COPIES, search_body
-from semfeat_os.search.facets import aggregate_facets, count_facets
+from semfeat_os.search.facets import Facets
+from semfeat_os.search.filters import sort_order
 from semfeat_os.search.hits import Hit, Results, explain
 from semfeat_os.search.planner import plan_query
-from semfeat_os.search.probes import ANSWER, KEEP
 from semfeat_os.search.query import MAX_DEPTH, Query
+from semfeat_os.search.window import window_for
 from semfeat_os.store.index import StoredIndex
 
 if TYPE_CHECKING:
     from semfeat_os.encoders.encoder import Encoder
 
 PARAMETERS = {"include_named_queries_score": True, **SAME_COPIES}
-_SHARE_OF_BEST = 0.55
 
 
 class Search:
@@ -28,57 +28,69 @@ class Search:
     def __init__(self, stored: StoredIndex, query: Query, encoder: Callable[[], "Encoder"]) -> None:
         self._stored = stored
         self._query = query
-        self._plan = plan_query(stored, query, encoder)
-        self._rescored = query.rescore and bool(self._plan.probes)
-        self._depth = query.depth if self._rescored else MAX_DEPTH
-        if query.offset >= self._depth:
-            raise UsageError(
-                f"Pages end at hit {self._depth}, with the window. Ask for a larger one from the first page on."
-            )
+        self._guesses = query.rescore and not query.cuts
+        self._counts = query.details or not self._guesses or bool(query.facets)
+        bounded = self._counts and query.rescore and not (query.count_all or query.sort)
+        plan = plan_query(stored, query, encoder, bounded)
+        self._plan = plan if query.rescore or plan.blocked else replace(plan, match=None)
+        self._rescored = query.rescore and bool(plan.probes) and not query.sort
 
     @cached_property
     def body(self) -> Json:
         """What is sent to `_search`."""
-        size = min(self._query.k, self._depth - self._query.offset)
-        body = search_body(
-            self._plan, self._query.ranks, size, self._query.offset, self._depth if self._rescored else None
-        )
-        return body if self._query.details else body | {"_source": False}
+        query, plan = self._query, self._plan
+        window = window_for(self._stored, query, plan.sentence) if self._rescored else None
+        shown = replace(plan, match=None) if self._guesses and not plan.blocked else plan
+        body = search_body(shown, plan.ranks, query.k, query.offset, window)
+        body["track_total_hits"] = not self._guesses
+        if query.sort:
+            body |= {"sort": sort_order(self._stored, query.sort), "track_scores": True}
+        return body if query.details else body | {"_source": False}
 
     @property
     def clause(self) -> Json:
-        """The concept part alone, for the `should` of a query that the user already has."""
-        if self._plan.blocked:
-            return self._plan.query()
-        if not (clauses := self._plan.concept_clauses()):
+        """The matches with the score of their concepts, for a query that the user already has."""
+        plan = self._plan
+        if not (plan.ranks or plan.blocked):
             raise UsageError("This query has no concept part. Give words, a concept or an example.")
-        return {"bool": {"should": clauses}}
+        if plan.blocked or (plan.match and not self._guesses):
+            return {"bool": plan.matches()["bool"] | {"should": plan.concept_clauses(), "minimum_should_match": 0}}
+        return {"bool": {"should": plan.concept_clauses() or [{"match_none": {}}]}}
 
     def run(self) -> Results:
-        query = self._query
-        answer = self._stored.cluster.search(self._stored.name, self.body, PARAMETERS)["hits"]
-        floor = self._floor(answer["max_score"] or 0)
-        hits = [
-            explain(hit, self._plan, self._rescored) if query.details else Hit(hit["_id"], hit["_score"])
-            for hit in answer["hits"]
-            if hit["_score"] >= floor
-        ]
-        more = len(hits) == query.k and query.offset + query.k < self._depth
-        return Results(hits, more, self._facets(floor), self._plan.reading)
+        query, plan = self._query, self._plan
+        facets = Facets(self._stored, query.facets, plan.matches())
+        answer = counted = self._search(self.body if self._guesses else self.body | facets.request())
+        found = answer["hits"]["hits"]
+        hits = [self._hit(hit) for hit in found]
+        if not self._counts:
+            return Results(hits, self._goes_on(len(hits)), reading=plan.reading)
+        if self._guesses:
+            counted = self._search({"size": 0, "track_total_hits": True, "query": plan.matches()} | facets.request())
+            sure = self._matching([hit.id for hit in hits])
+            hits = [replace(hit, guess=hit.id not in sure) for hit in hits]
+        total = counted["hits"]["total"]["value"]
+        more = self._goes_on(len(hits)) and (self._guesses or query.offset + query.k < total)
+        return Results(hits, more, facets.read(counted), plan.reading, total, plan.exact, plan.blocked)
 
-    def _floor(self, best: float) -> float:
-        """The least score of a hit. The best hit decides whether there is an answer, and how good the rest must be."""
-        if not (self._query.cutoff and self._rescored):
-            return 0
-        picture = self._query.weights[0]
-        if best < ANSWER * picture:
-            return math.inf
-        return min(max(KEEP * picture, _SHARE_OF_BEST * best), ANSWER * picture)
+    def every_match(self, scan: Callable[[Json], Iterator[Json]]) -> Iterator[Hit]:
+        """In the order of `sort`, or in none. They have no scores."""
+        order = {"sort": sort_order(self._stored, self._query.sort)} if self._query.sort else {}
+        unshown = [*self.body["_source"]["excludes"], "semfeat.thumbnail"]
+        unranked = replace(self._plan, probes=(), features={}, labels=(), gist={})
+        for hit in scan({"query": self._plan.matches(), "_source": {"excludes": unshown}, **order}):
+            yield explain(hit | {"_score": 0.0}, unranked, rescored=False)
 
-    def _facets(self, floor: float) -> dict[str, dict[str, int]]:
-        names, depth = self._query.facets, self._query.depth
-        if not names:
-            return {}
-        if self._query.ranks:
-            return count_facets(self._stored, names, self.body, depth, floor)
-        return aggregate_facets(self._stored, names, self.body, depth)
+    def _search(self, body: Json) -> Json:
+        return self._stored.cluster.search(self._stored.name, body, PARAMETERS)
+
+    def _hit(self, hit: Json) -> Hit:
+        return explain(hit, self._plan, self._rescored) if self._query.details else Hit(hit["_id"], hit["_score"])
+
+    def _goes_on(self, shown: int) -> bool:
+        return shown == self._query.k and self._query.offset + shown < MAX_DEPTH
+
+    def _matching(self, ids: list[str]) -> set[str]:
+        query = {"bool": {"filter": [{"ids": {"values": ids}}, self._plan.matches()]}}
+        body = {"query": query, "size": len(ids), "_source": False, "track_total_hits": False}
+        return {hit["_id"] for hit in self._search(body)["hits"]["hits"]}

@@ -1,21 +1,23 @@
 """A topic as the boosts and the probe of a query, and as a stored template that any HTTP client can run."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 import orjson
 
 from semfeat_os.cluster.connection import RequestRefused, path
 from semfeat_os.gist.topics import ASSIGNED, Topic
+from semfeat_os.records import Json
 from semfeat_os.search.boosts import Boosts
 from semfeat_os.search.builder import Plan, search_body
-from semfeat_os.search.probes import ANSWER, KEEP, Probe
-from semfeat_os.search.query import Query
+from semfeat_os.search.column import any_of
+from semfeat_os.search.probes import Probe
+from semfeat_os.search.scoring import ANSWER, KEEP, TOPIC_SLACK, TOPIC_UNLIKELY, WIDEST_WINDOW
 from semfeat_os.store.index import StoredIndex, stored_topics
+from semfeat_os.store.keywords import has_keyword
 
-_LIKELY, _UNLIKELY = ASSIGNED - 0.2, -0.8
-"""The margins that score `ANSWER` and `KEEP`."""
-_GAIN = (ANSWER - KEEP) / (_LIKELY - _UNLIKELY)
+_LIKELY = ASSIGNED - TOPIC_SLACK
+_GAIN = (ANSWER - KEEP) / (_LIKELY - TOPIC_UNLIKELY)
 
 _FILTERS = '[{{#filters}}{{#toJson}}.{{/toJson}},{{/filters}} {"match_all": {}}]'
 
@@ -29,6 +31,12 @@ def topic_probes(stored: StoredIndex, name: str) -> list[Probe]:
     topic = _named(stored, name)
     bias = ANSWER + (topic.bias - _LIKELY) * _GAIN
     return [Probe({}, topic.direction * _GAIN, cosine=True, bias=bias)] if topic.vector else []
+
+
+def topic_match(stored: StoredIndex, name: str, scores: Callable[[Boosts, list[Probe], float], Json]) -> Json:
+    """Records that have the topic, or nearly. The score also finds them before the topic is applied."""
+    assigned = has_keyword(stored.settings, "topics", stored_topics(stored).find(name))
+    return any_of([assigned, scores(topic_boosts(stored, name), topic_probes(stored, name), ANSWER)])
 
 
 def _named(stored: StoredIndex, name: str) -> Topic:
@@ -60,7 +68,7 @@ def sync_templates(stored: StoredIndex, names: Iterable[str]) -> bool:
 
 def _template(stored: StoredIndex, topic: str) -> str:
     plan = Plan(stored.bank, topic_probes(stored, topic), topic_boosts(stored, topic))
-    body = search_body(plan, ranked=True, size=0, offset=0, window=Query(topic=topic).depth if plan.probes else None)
+    body = search_body(plan, ranked=True, size=0, offset=0, window=WIDEST_WINDOW if plan.probes else None)
     body["query"]["bool"]["filter"] = None
     del body["size"]
     # JSON has two opening braces together only inside a string, where mustache must not see them.

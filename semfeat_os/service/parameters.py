@@ -14,7 +14,7 @@ _FORMS = ("multipart/form-data", "application/x-www-form-urlencoded")
 class Asked(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    q: str = Field("", description="Words or a sentence. Never query syntax.")
+    q: str = Field("", description="Words or a sentence. Concepts take `and`, `without` and a minus.")
     like: list[str] = Field([], description="The id of an example record.")
     concept: list[str] = Field([], description="NAME or NAME=WEIGHT.")
     topic: str | None = Field(None, description="A trained topic.")
@@ -24,9 +24,11 @@ class Asked(BaseModel):
     image_weight: float = Field(0.5, description="From 0, the record's text alone, to 1, its picture alone.")
     k: int = Field(10, le=MAX_HITS, description="How many hits.")
     offset: int = Field(0, description="Hits to skip.")
-    window: int | None = Field(None, description="Candidates to rescore, and the deepest hit. Default: 200.")
+    window: int | None = Field(None, description="Candidates to rescore. By default it grows with the shard.")
     rescore: bool = Field(True, description="False gives the pure boolean query.")
-    cutoff: bool = Field(True, description="False keeps weak guesses.")
+    cutoff: bool = Field(True, description="False adds guesses, marked as such.")
+    sort: str | None = Field(None, description="FIELD or FIELD:desc.")
+    count_all: bool = Field(False, description="Whether a free text is counted to its end, however long that takes.")
     thumbnails: bool = Field(False, description="Whether hits carry their thumbnails.")
 
     def pictures(self) -> Sequence[bytes]:
@@ -42,7 +44,9 @@ class Asked(BaseModel):
             self.exclude,
             self.filter,
             self.facet,
-            **self.model_dump(include={"image_weight", "k", "offset", "window", "rescore", "cutoff"}),
+            **self.model_dump(
+                include={"image_weight", "k", "offset", "window", "rescore", "cutoff", "sort", "count_all"}
+            ),
         )
 
 

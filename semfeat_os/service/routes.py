@@ -45,7 +45,7 @@ class Endpoints:
         return router
 
     def search(self, asked: InUrl) -> Response:
-        """`hits`, each with why it matched; `more`, whether a further page may have hits; and `facets`."""
+        """`hits`, each with why it matched; their `total`; `more`, whether a further page has hits; and `facets`."""
         results = self._photos.search(asked.query())
         hidden = () if asked.thumbnails else ("thumbnail",)
         hits = [{name: value for name, value in vars(hit).items() if name not in hidden} for hit in results]

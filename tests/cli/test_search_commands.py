@@ -53,7 +53,16 @@ def test_the_shown_query_gives_the_same_hits(semfeat, sample_index, sample):
 
 def test_nothing_found_is_an_answer(semfeat, sample_index):
     done = semfeat("search", "giraffe", "--index", sample_index.name)
-    assert (done.stdout, done.stderr) == ("", "Nothing found. Add --all to see the closest guesses.\n")
+    said, heading, first, *_ = done.stderr.splitlines()
+    assert (done.stdout, said, heading) == ("", "Nothing found.", "The closest guesses, which do not match:")
+    assert first.endswith(".jpg  (guess)")
+    assert semfeat("search", "giraffe", "--json", "--index", sample_index.name).stdout == "[]\n"
+
+
+def test_the_count_is_printed_alone(semfeat, sample_index):
+    done = semfeat("search", "animal without cats", "--count", "--index", sample_index.name)
+    assert int(done.stdout) == sample_index.search("animal").total - 1
+    assert done.stderr == "Read as “animal”, without “cat”.\n"
 
 
 def test_a_batch_is_a_trec_run_and_can_be_evaluated(semfeat, sample_index, sample, tmp_path):

@@ -8,7 +8,13 @@ from semfeat_os.cluster.connection import path
 
 CAPTIONS = {
     "bricks": {"caption": "Tiger Woods opens the new stand", "sku": "AB-1234", "year": 1999, "desk": "sport"},
-    "gravel": {"caption": "woods where a tiger was seen", "sku": "AB-1235", "year": 2010, "desk": "nature"},
+    "gravel": {
+        "caption": "woods where a tiger was seen",
+        "tags": ["tiger"],
+        "sku": "AB-1235",
+        "year": 2010,
+        "desk": "nature",
+    },
     "stairs": {"caption": "Notes on a coffee harvest", "year": 2020, "desk": "nature"},
     "coins": {"caption": "This Is It: a 12-year-old collection from the University", "series": "Space News"},
     "raccoon": {"year": 2021, "desk": "nature"},

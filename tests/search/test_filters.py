@@ -8,7 +8,7 @@ import pytest
 from semfeat_os import Query
 from semfeat_os.cluster.connection import Cluster, ConnectionOptions, path
 from semfeat_os.errors import UsageError
-from semfeat_os.search.facets import aggregate_facets, count_facets
+from semfeat_os.search.facets import Facets
 from semfeat_os.search.filters import filter_clauses
 from semfeat_os.store.index import StoredIndex, read_mappings
 from semfeat_os.store.mapping import Mark, new_index
@@ -103,7 +103,8 @@ def test_long_numbers_stay_apart(holding, mapping):
     assert passing(stored, f"n={low}") == passing(stored, f"n<{high}") == passing(stored, f"n!={high}") == [low]
     assert passing(stored, f"n>{low}") == passing(stored, f"n>={high}") == [high]
     counts = {"n": {str(low): 1, str(high): 1}}
-    assert aggregate_facets(stored, ["n"], EVERYTHING, 10) == count_facets(stored, ["n"], EVERYTHING, 10, 0) == counts
+    facets = Facets(stored, ["n"], EVERYTHING["query"])
+    assert facets.read(stored.cluster.search(stored.name, facets.request())) == counts
 
 
 @pytest.mark.parametrize("values", [[9, 1500, "TBD"], ["TBD", 9.0, 1500], ["9", "1,500.00", "TBD"]])

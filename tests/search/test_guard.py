@@ -25,7 +25,9 @@ def people(cluster, models, sample, tmp_path_factory):
     "parts",
     [{}, {"cutoff": False}, {"rescore": False}, {"image_weight": 1}, {"like": ["person"]}, {"concepts": {"woman": 1}}],
 )
-@pytest.mark.parametrize(("text", "found"), [("criminals", ["wall"]), ("an ugly woman", []), ("uglyy", [])])
+@pytest.mark.parametrize(
+    ("text", "found"), [("criminals", ["wall"]), ("an ugly woman", []), ("uglyy", []), ("woman -clothes", [])]
+)
 def test_a_blocked_query_matches_only_own_text(people, text, found, parts):
     query = Query(text, **parts)
     results = people.search(query)
@@ -37,6 +39,11 @@ def test_a_blocked_query_matches_only_own_text(people, text, found, parts):
 def test_a_blocked_concept_or_a_picture_beside_the_word_guesses_nothing(people, sample):
     for query in (Query(concepts={"ugly": 1}), Query("ugly", [sample / "astronaut.jpg"], cutoff=False)):
         assert [hit.id for hit in people.search(query)] == ["wall"]
+
+
+@pytest.mark.parametrize("parts", [{"text": "gorillas"}, {"text": "funny monkey"}, {"concepts": {"ape": 1}}])
+def test_a_person_is_no_guess_for_a_primate(people, parts):
+    assert [hit.id for hit in people.search(Query(**parts, cutoff=False))] == ["wall"]
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ def test_spellings_of_a_concept_rank_alike(captioned):
 
 def test_a_broad_word_finds_its_kinds(captioned):
     assert {"cat", "raccoon"} <= set(ids(captioned, "animals", image_weight=1)) <= {"cat", "raccoon", "reef"}
-    assert "gravel" in ids(captioned, "animals"), "its caption names a tiger"
+    assert "gravel" in ids(captioned, "animals"), "it is tagged as a tiger"
 
 
 @pytest.mark.parametrize("text", ["giraffe", "pizza", "two children play football on a beach"])
@@ -33,7 +33,8 @@ def test_what_is_not_there_finds_nothing(captioned, text):
 
 def test_weak_guesses_are_shown_on_request(captioned):
     assert ids(captioned, "lion") == []
-    assert ids(captioned, "lion", cutoff=False)[0] == "cat"
+    guesses = captioned.search(Query("lion", cutoff=False))
+    assert (guesses.total, guesses[0].id, {hit.guess for hit in guesses}) == (0, "cat", {True})
 
 
 def test_a_poor_copy_finds_its_original(captioned, sample):
@@ -102,17 +103,43 @@ def test_the_image_weight_runs_from_text_to_picture(captioned):
     assert ids(captioned, "coffee", image_weight=1) == ["coffee"]
 
 
-@pytest.mark.parametrize("text", ["Tiger Woods", "AB-1234", "a tabby cat, item ab-1234"])
+@pytest.mark.parametrize("text", ["Tiger Woods", "bricks.jpg", "AB-1234", "a tabby cat, item ab-1234"])
 def test_an_exact_name_or_code_comes_first(captioned, text):
     best = captioned.search(text)[0]
-    assert best.id == "bricks" and any(name.startswith("(exact") for name in best.words)
+    assert best.id == "bricks" and any(name.startswith(("(exact", "(id")) for name in best.words)
 
 
-@pytest.mark.parametrize("text", ["the universe", "space", "a 12-year-old galaxy", "2010"])
+@pytest.mark.parametrize(
+    "text", ["the universe", "a 12-year-old galaxy", "2010", "space", "a coffee harvest", "opens", "Opens"]
+)
 def test_an_ordinary_word_or_a_stem_is_no_exact_name(captioned, text):
     hits = captioned.search(Query(text, cutoff=False))
     assert any(hit.words for hit in hits)
     assert not [name for hit in hits for name in hit.words if name.startswith("(exact")]
+
+
+def test_a_name_in_small_letters_is_known_by_how_records_write_it(captioned):
+    assert "(exact phrase)" in captioned.search("space news")[0].words
+
+
+@pytest.mark.parametrize(
+    "text", ["Katze", "chat", "gato", "кошка", "猫", "pictures of cats", "show me a photo of a kitty"]
+)
+def test_a_foreign_word_or_a_variant_finds_what_its_concept_finds(captioned, text):
+    results = captioned.search(text)
+    assert [hit.id for hit in results] == ["cat"] and results.reading.startswith("Read as “cat”")
+
+
+@pytest.mark.parametrize("text", ["Hund", "chien", "perro", "犬", "собака", "doggy"])
+def test_a_word_with_many_kinds_is_translated_too(captioned, text):
+    assert captioned.concept_clause(Query(text, image_weight=1)) == captioned.concept_clause(
+        Query("dog", image_weight=1)
+    )
+
+
+@pytest.mark.parametrize("text", ["obama", "teamwork", "grandmother", "beautiful"])
+def test_a_name_or_an_english_word_is_not_translated(captioned, text):
+    assert captioned.search(text).reading == ""
 
 
 def test_a_name_of_function_words_is_found(captioned):
@@ -166,7 +193,8 @@ def test_odd_text_is_only_text(captioned, text):
         ({"filters": ["dsek=home"]}, UsageError, "no field 'dsek'"),
         ({"facets": ["caption"]}, UsageError, "free text"),
         ({"image_weight": float("nan")}, UsageError, "between 0 and 1"),
-        ({"text": "cat", "offset": 200}, UsageError, "Pages end at hit 200"),
+        ({"sort": "caption"}, UsageError, "free text"),
+        ({"sort": "labels"}, UsageError, "a field of yours"),
         ({"k": 10_001}, UsageError, "10,000 hits deep"),
         ({"images": [b"not a picture"]}, PictureError, "The picture"),
         ({"images": ["missing.jpg"]}, PictureError, "missing.jpg"),

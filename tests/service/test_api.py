@@ -25,6 +25,8 @@ def test_every_parameter_reaches_the_library(service, captioned):
     shared = {"like": ["cat"], "exclude": ["coin"], "image_weight": 0.7, "k": 3, "offset": 1, "window": 50}
     query = Query("in space", concepts={"cup": 0.5, "wall": 1}, filters=["year!=2021"], facets=["tags"], **shared)
     asked = shared | {"q": "in space", "concept": ["cup=0.5", "wall"], "filter": "year!=2021", "facet": "tags"}
+    by_year = service.get("/search", params={"q": "animal", "sort": "year:desc", "count_all": True}).json()
+    assert by_year == asdict(captioned.search(Query("animal", sort="year:desc"))) | {"hits": by_year["hits"]}
     assert service.get("/query", params=asked).json() == captioned.query_body(query)
     assert "rescore" not in service.get("/query", params=asked | {"rescore": False}).json()
     expected = asdict(captioned.search(Query(**vars(query) | {"cutoff": False})))
@@ -37,7 +39,7 @@ def test_a_sentence_a_picture_and_both(service, sample):
     cat = {"image": (sample / "cat.jpg").read_bytes()}
     assert ids(service.get("/search", params={"q": "a rocket lifting off into the sky"}))[0] == "rocket"
     assert ids(service.post("/search", files=cat))[0] == "cat"
-    assert set(ids(service.post("/search", files=cat, data={"q": "raccoon"}))[:2]) == {"raccoon", "cat"}
+    assert ids(service.post("/search", files=cat, data={"q": "raccoon"})) == ["raccoon"]
     two = [("image", (sample / f"{name}.jpg").read_bytes()) for name in ("coins", "reef")]
     assert set(ids(service.post("/search", files=two))[:2]) == {"coins", "reef"}
 

@@ -157,8 +157,11 @@ def test_hostile_text_stays_text_in_the_page_and_the_curl_line(visit, sample, tm
 def test_nothing_found_and_errors_offer_a_way_on(visit):
     page = visit("/?q=giraffe")
     expect(page.get_by_role("alert")).to_contain_text("Nothing found")
+    expect(page.locator("#count")).to_have_text("0 pictures")
+    expect(page.locator(".tile.guess .why").first).to_contain_text("Guess: ")
+    expect(page.locator(".tile:not(.guess)")).to_have_count(0)
     page.route("**/search?*", lambda route: route.abort(), times=1)
-    page.get_by_role("button", name="Show the closest guesses").click()
+    page.get_by_role("button", name="Show more guesses").click()
     expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
     page.get_by_role("button", name="Try again").click()
     expect(page.locator(".tile").first).to_be_visible()
@@ -171,10 +174,11 @@ def test_scrolling_brings_every_hit_once(visit, photos, sample):
     photos.cluster.request("POST", path(photos.name, "_bulk"), lines.encode(), {"refresh": True})
     with running(photos) as client:
         page = visit("/?q=cat", client)
-        for count in ("60+", "120+"):
-            expect(page.locator("#count")).to_have_text(f"{count} pictures")
+        for count in (60, 120):
+            expect(page.locator(".tile")).to_have_count(count)
+            expect(page.locator("#count")).to_have_text("130 pictures")
             page.locator("#end").scroll_into_view_if_needed()
-        expect(page.locator("#count")).to_have_text("130 pictures")
+        expect(page.locator(".tile")).to_have_count(130)
         assert len(set(page.locator(TITLES).all_inner_texts())) == 130
 
 

@@ -4,8 +4,9 @@ import { parameters } from "./state.js";
 import { askForToken, token } from "./token.js";
 
 export const PAGE_SIZE = 60;
+const GUESSES = 12;
 // Every page must come from one ranking, so the window is the same from the first page on.
-export const WINDOW = 1000;
+export const WINDOW = 2000;
 
 let about;
 
@@ -13,11 +14,13 @@ export const status = async () => (about ??= await request("status"));
 
 export const suggest = (q, signal) => request(`suggest?${new URLSearchParams({ q, k: 8 })}`, { signal });
 
-export async function fetchPage(search, offset, signal) {
+export const fetchGuesses = (search, signal) => fetchPage({ ...search, cutoff: "false" }, 0, signal, GUESSES);
+
+export async function fetchPage(search, offset, signal, k = PAGE_SIZE) {
   const { facets, max_upload: limit } = await status();
   const fields = new URLSearchParams([
     ...parameters(search),
-    ...Object.entries({ k: PAGE_SIZE, offset, window: WINDOW, thumbnails: true }),
+    ...Object.entries({ k, offset, window: WINDOW, thumbnails: true }),
     ...(offset ? [] : Object.values(facets).map((name) => ["facet", name])),
   ]);
   if (!search.pictures.length) return request(`search?${fields}`, { signal });

@@ -20,7 +20,7 @@ export function showChips(search) {
 }
 
 function describeFilter(filter) {
-  const [, field, negative, value] = filter.match(/^([^=!<>]+)(!?)=(.*)$/s) ?? [];
+  const [, field, negative, value] = filter.match(/^([^=!<>]+?)&?(!?)=(.*)$/s) ?? [];
   if (!field) return { text: filter };
   return { text: `${negative && "not "}${field === "labels" ? "" : `${field}: `}${value}`, negative };
 }

@@ -5,7 +5,10 @@ import { change, current } from "./state.js";
 
 /** `field` is the facet's name in a query. */
 export function choice(field, value, count) {
-  const include = `${field}=${value}`;
+  // A second "=" on a field would widen the search, where the count promises a part of it.
+  const others = current().filter.some((each) => each.startsWith(`${field}=`) && each !== `${field}=${value}`);
+  const both = `${field}&=${value}`;
+  const include = others || current().filter.includes(both) ? both : `${field}=${value}`;
   const exclude = `${field}!=${value}`;
   const name = element("span", {}, value);
   return element(

@@ -1,10 +1,10 @@
 // The hits of one search, fetched a page at a time as the end of the grid comes near.
 
-import { fetchPage, PAGE_SIZE, status } from "./api.js";
+import { fetchGuesses, fetchPage, PAGE_SIZE, status } from "./api.js";
 import { showDetail } from "./detail.js";
 import { byId } from "./elements.js";
 import { showFacets } from "./facets.js";
-import { showEnd, showError } from "./notices.js";
+import { mayGuess, showEnd, showError } from "./notices.js";
 import { tile } from "./tile.js";
 
 const grid = byId("grid");
@@ -32,7 +32,9 @@ export class Results {
     grid.ariaBusy = "true";
     grid.classList.toggle("stale", !this.#offset);
     try {
-      const page = await fetchPage(this.#search, this.#offset, signal);
+      let page = await fetchPage(this.#search, this.#offset, signal);
+      const guesses = !this.#offset && !page.total && !page.hits.length && mayGuess(this.#search, page);
+      if (guesses) page = { ...page, hits: (await fetchGuesses(this.#search, signal)).hits };
       const about = await status();
       // A record that is added between two pages pushes a hit from one onto the next.
       const fresh = page.hits.filter((hit) => !this.#hits.some((seen) => seen.id === hit.id));
@@ -43,7 +45,7 @@ export class Results {
       this.#hits.push(...fresh);
       this.#offset += PAGE_SIZE;
       const more = page.more && this.#offset + PAGE_SIZE <= MAX_DEPTH;
-      showEnd(this.#search, this.#hits.length, more, about);
+      showEnd(this.#search, page, this.#hits.length, more);
       if (more) this.#nearEnd.observe(byId("end"));
     } catch (error) {
       if (signal.aborted) return;

@@ -13,10 +13,10 @@ export function preview(hit) {
 export async function tile(hit, open) {
   const picture = preview(hit);
   await picture.decode?.().catch(() => {});
-  const [title, why] = [titleOf(hit), summary(hit)];
+  const [title, why] = [titleOf(hit), `${hit.guess ? "Guess: " : ""}${summary(hit)}`];
   const made = element(
     "li",
-    { class: "tile" },
+    { class: hit.guess ? "tile guess" : "tile" },
     button(picture, open, { class: "open", tabindex: -1, "aria-label": `${title}: ${why}` }),
     button("More like this", () => moreLike(hit), { class: "similar", tabindex: -1 }),
     element("p", { title }, title),

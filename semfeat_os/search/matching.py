@@ -1,0 +1,104 @@
+"""Which records match, as one filter clause. It reads the record and the query, and never another hit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from semfeat_os.records import Json
+from semfeat_os.search import scoring
+from semfeat_os.search.boosts import Boosts, gist_boosts
+from semfeat_os.search.builder import SAME_COPIES, feature_clauses, probe_boosts, vector_score
+from semfeat_os.search.column import any_of
+from semfeat_os.search.filters import shows
+from semfeat_os.search.meaning import Meaning
+from semfeat_os.search.probes import Probe
+from semfeat_os.store.index import StoredIndex
+
+_MOST_TERMS = 192
+"""For all of a query's concepts or examples. OpenSearch takes 1,024 clauses, and ranking needs most."""
+
+
+@dataclass(frozen=True)
+class Matcher:
+    stored: StoredIndex
+    scripts: bool = True
+    gist: bool = True
+
+    def meaning(self, meaning: Meaning, among: int = 1, gate: float = 0.0) -> Json:
+        """Its label, its gist from the record's text, or a whole picture that fits. `among` shares out the terms."""
+        clauses = [] if meaning.concept is None else self._labelled(meaning.concept)
+        # This factor makes the score the gist's relevance.
+        factor = scoring.SURE_GIST / scoring.ANSWER
+        if self.gist and (gist := gist_boosts(self.stored, {meaning.text: 1.0}, factor)):
+            clauses.append(at_least({"dis_max": {"queries": feature_clauses(gist)}}, scoring.MATCHING_GIST))
+        if self.scripts:
+            probe = self.trimmed(meaning, among)
+            clauses.append(all_of([*self._traced(meaning.concept), self.fits(probe, meaning.bar, gate)]))
+            if meaning.things and among == 1:
+                clauses.append(
+                    all_of([*map(self._seen, meaning.things), self.fits(probe, scoring.QUALIFIED_BAR, gate)])
+                )
+        return any_of(clauses)
+
+    def trimmed(self, meaning: Meaning, among: int = 1) -> Probe:
+        """A name needs fewer terms than a sentence. A learned concept needs all, until records have its own."""
+        count = _MOST_TERMS // among
+        if not meaning.sentence and not (meaning.concept is not None and self.stored.bank.learned[meaning.concept]):
+            count = min(count, scoring.MATCH_TERMS)
+        heaviest = sorted(meaning.whole.terms.items(), key=lambda term: -term[1])
+        return replace(meaning.whole, terms=dict(islice(heaviest, count)))
+
+    def fits(self, probe: Probe, bar: float, gate: float = 0.0) -> Json:
+        learned = probe.cosine and not probe.rival
+        return self.scores(probe_boosts(probe), [probe], bar, 0.0 if learned else max(gate, _least(bar)))
+
+    def scores(self, boosts: Boosts, probes: Sequence[Probe], bar: float, gate: float = 0.0) -> Json:
+        """The terms and the vector score `bar` together. A vector is read only if the terms score `gate`."""
+        terms = any_of(feature_clauses(boosts))
+        if not probes:
+            return at_least(terms, bar)
+        query = at_least(terms, gate) if gate else terms
+        score = vector_score(self.stored.bank, probes)
+        return {"function_score": {"query": query, **score, "boost_mode": "sum", "min_score": bar}}
+
+    def deepest(self, meaning: Meaning, narrowing: Json) -> float:
+        """What the last candidate that is counted scores, or zero if all that could match are counted."""
+        query = {"bool": narrowing | {"must": any_of(feature_clauses(probe_boosts(self.trimmed(meaning))))}}
+        body = {"query": query, "from": scoring.COUNTED - 1, "size": 1, "stored_fields": "_none_"}
+        found = self.stored.cluster.search(self.stored.name, body | {"track_total_hits": False}, SAME_COPIES)
+        return next((hit["_score"] for hit in found["hits"]["hits"] if hit["_score"] > _least(meaning.bar)), 0.0)
+
+    def _traced(self, concept: int | None) -> list[Json]:
+        """A record has no term for a concept that was taken off it, or is hidden on it. Few others have one either,
+        which spares reading their vectors. No record has one yet for a concept that was just added."""
+        lexicon = self.stored.bank.lexicon
+        if (
+            concept is None
+            or self.stored.bank.learned[concept]
+            or lexicon.columns["kind"][concept] in ("own", "phrase")
+        ):
+            return []
+        return [any_of(self._terms(lexicon.names[concept], "visual", "regions"))]
+
+    def _seen(self, keyword: int) -> Json:
+        """A label, or a region that looks somewhat like it."""
+        return any_of([shows(self.stored, keyword), *self._terms(self.stored.bank.lexicon.names[keyword], "regions")])
+
+    def _terms(self, name: str, *parts: str) -> list[Json]:
+        return feature_clauses({f"{part}.{name}": 1.0 for part in parts if self.stored.field(f"semfeat.{part}")})
+
+    def _labelled(self, concept: int) -> list[Json]:
+        # The labels "red" and "shirt" do not make a red shirt.
+        return [] if self.stored.bank.lexicon.columns["kind"][concept] == "phrase" else [shows(self.stored, concept)]
+
+
+def _least(bar: float) -> float:
+    return scoring.LEAST_SHARED if bar >= scoring.NAME_BAR else scoring.FAINTEST
+
+
+def at_least(query: Json, score: float) -> Json:
+    return {"function_score": {"query": query, "min_score": score}}
+
+
+def all_of(clauses: list[Json]) -> Json:
+    return clauses[0] if len(clauses) == 1 else {"bool": {"filter": clauses}}

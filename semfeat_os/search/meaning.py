@@ -1,0 +1,118 @@
+"""What a piece of text asks of a picture: a concept in any language, or free text."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
+
+from semfeat_os.concepts.bank import Bank
+from semfeat_os.concepts.keywords import keywords_of
+from semfeat_os.concepts.lexicon import Lexicon, prompt
+from semfeat_os.encoders.checkpoints import model_name
+from semfeat_os.knowledge.graph import IS_A
+from semfeat_os.knowledge.safety import is_primate_name
+from semfeat_os.knowledge.store import shipped_wordnet
+from semfeat_os.search import scoring
+from semfeat_os.search.guard import means_blocked, screened
+from semfeat_os.search.parsing import named
+from semfeat_os.search.probes import Probe, name_probe, named_probe, sentence_probe, with_regions
+from semfeat_os.search.translation import translation
+
+if TYPE_CHECKING:
+    from semfeat_os.encoders.encoder import Encoder
+
+_TRAITS = {"attribute (abstraction)", "event"}
+"""An unsafe sense of these kinds is an illness, a crime or the like. Other unsafe senses are merely people."""
+
+
+@dataclass(frozen=True)
+class Meaning:
+    text: str
+    """What pictures are searched for."""
+    concept: int | None
+    whole: Probe
+    """Of the whole picture, which every record has."""
+    bar: float
+    """What that must score for a match."""
+    sentence: bool = False
+    things: Sequence[int] = ()
+    """The keywords that a short phrase qualifies, such as "shirt" in "red shirt"."""
+
+    def probe(self, bank: Bank, regions: bool) -> Probe:
+        """To rank by."""
+        if self.concept is not None:
+            return named_probe(bank, self.concept, regions)
+        return with_regions(bank, self.whole, None) if regions and not self.sentence else self.whole
+
+
+def meaning_of(bank: Bank, text: str, encoder: Callable[[], "Encoder"]) -> Meaning | None:
+    """None for what the safety rules block. `encoder` is called only for text that is not a concept's name."""
+    if (allowed := screened(bank.lexicon, text)) is None:
+        return None
+    if (concept := named(bank.lexicon, allowed)) is None:
+        return _free_meaning(bank, allowed, encoder())
+    name = bank.lexicon.names[concept]
+    return concept_meaning(bank, concept) if screened(bank.lexicon, name) else None
+
+
+def concept_meaning(bank: Bank, concept: int) -> Meaning:
+    name, phrase = bank.lexicon.names[concept], bank.lexicon.columns["kind"][concept] == "phrase"
+    things = _things(bank, name) if phrase else ()
+    return Meaning(name, concept, named_probe(bank, concept, False), _bar(bank, concept), things=things)
+
+
+def is_primate(lexicon: Lexicon, meaning: Meaning) -> bool:
+    """Whether it asks for an ape or a monkey, of which a person must never be a guess. "Monkey bars" do not."""
+    if (concept := meaning.concept) is None:
+        return not meaning.sentence and is_primate_name(meaning.text)
+    return bool(lexicon.columns["primate"][concept]) and keywords_of(lexicon).is_kind(concept, "animal")
+
+
+@lru_cache(256)
+def _free_meaning(bank: Bank, text: str, encoder: "Encoder") -> Meaning | None:
+    """Remembered, since every page of a search asks again."""
+    wordnet, embed = shipped_wordnet(), cache(lambda each: encoder.encode_texts([each])[0])
+    senses = wordnet.senses(text)
+    above = _ancestors(senses[0]) if senses else set()
+    abstract = "abstract entity" in above and wordnet.is_safe(senses[0])
+    # WordNet knows an English noun better than the model does, to which a bare word is often vaguely indecent.
+    if not any(map(wordnet.is_safe, senses)) and (
+        not above.isdisjoint(_TRAITS) or means_blocked(bank, encoder, embed(text)[None])
+    ):
+        return None
+    if len(text.split()) > scoring.NAME_WORDS:
+        whole = sentence_probe(bank, embed(text))
+        return Meaning(text, None, whole, scoring.NAME_BAR, sentence=True)
+    if (concept := translation(bank, text, embed, english=bool(senses))) is not None:
+        return concept_meaning(bank, concept)
+    whole = name_probe(bank, embed(prompt(text.rstrip(" ."))))
+    return Meaning(
+        text, None, whole, scoring.ABSTRACT_BAR if abstract else scoring.NAME_BAR, things=_things(bank, text)
+    )
+
+
+def _things(bank: Bank, phrase: str) -> list[int]:
+    keywords = keywords_of(bank.lexicon)
+    found = (keywords.of(at) for at in map(bank.lexicon.find, phrase.split()) if at is not None)
+    return [at for at in found if at in keywords.sections and bank.lexicon.columns["kind"][at] != "attribute"]
+
+
+def _bar(bank: Bank, concept: int) -> float:
+    keywords, columns = keywords_of(bank.lexicon), bank.lexicon.columns
+    if bank.learned[concept]:
+        return scoring.KEEP
+    if columns["kind"][concept] in ("phrase", "own", "place"):
+        return scoring.NAME_BAR
+    section = keywords.sections.get(keywords.of(concept))
+    kind, living = columns["kind"][concept], keywords.is_kind(concept, "animal")
+    particular = section is None and kind == "thing" and (living or columns["zipf"][concept] < scoring.RARE_THING)
+    if not (particular or section == "things" or kind == "person"):
+        return scoring.GENERAL_BAR
+    return scoring.FAST_THING_BAR if model_name(bank.model) == "fast" else scoring.THING_BAR
+
+
+def _ancestors(node: int) -> set[str]:
+    wordnet, names = shipped_wordnet(), set()
+    while (node := next((above for above, edge in wordnet.up.of(node) if edge in IS_A), -1)) >= 0:
+        names.add(wordnet.name(node))
+    return names

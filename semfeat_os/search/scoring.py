@@ -1,0 +1,108 @@
+"""Every scoring constant of a search. The unit of score is the deviation of a text's match with unrelated photos."""
+
+ANSWER = 4.6
+"""What a picture scores that plainly fits a text. Sure evidence of any other kind is given as much."""
+KEEP = 3.4
+"""What a picture scores that just fits."""
+
+# Words and sentences
+TEXT_TERMS = 20
+TEXT_SPARSE = 2.5
+TEXT_MEAN_KEPT = 0.15
+HUB_PENALTY = 0.55
+NAME_WORDS = 3
+"""Up to this many words are embedded as a name, and more as a sentence."""
+
+# Regions
+REGION_SPARSE = 9.0
+"""More finds small things sooner, and lets them outrank the pictures that are about the word."""
+RARE_REGION = 0.5
+"""The share of that for a keyword that captions never mention. Those are mostly asked for as a picture's subject."""
+BESIDE_REGIONS = 1.8
+"""The factor of the whole picture's terms, which keeps them their say in the choice of candidates."""
+REGION_TERMS = 8
+REGION_OWN = 2.0
+"""What the nearest keyword counts, beside all its neighbours."""
+KNEE, LEAK = 2.0, 0.1
+"""Below two deviations the whole picture says little of what is in a corner of it, so regions decide there."""
+
+# Examples
+EXAMPLE_TERMS = 32
+EXAMPLE_DENSE = 12.0
+EXAMPLE_SPARSE = 5.0
+EXAMPLE_BESIDE_TEXT = 1.5
+"""Every match has what the words ask for, so among matches the example decides."""
+EXAMPLE_BESIDE_GUESS = 1.0
+"""Among guesses, more would drown the words."""
+OWN_SETTINGS = 30
+"""Beside words, an example loses its likeness to this many settings, so that its own lawn does not count."""
+FEEDBACK = 0.55
+FEEDBACK_TERMS = 16
+FEEDBACK_RECORDS, SCOUTED, SCOUT_TERMS = 8, 32, 8
+"""An example moves towards so many records, of so many that a query of so many terms finds."""
+COPY_COSINE = 0.6
+COPY_SLOPE = 200.0
+
+# Learned concepts and topics
+TYPICAL = 0.4
+"""About two in three of a group's photos score this by its model, which counts as `ANSWER`."""
+LEARNED_OWN = 0.3
+LEARNED_NEIGHBOURS = 48
+LEARNED_NEIGHBOUR = 0.03
+TOPIC_SLACK, TOPIC_UNLIKELY = 0.2, -0.8
+"""A margin this far below that of an assigned topic scores `ANSWER`, and this margin scores `KEEP`."""
+
+# Choosing terms
+POOL = 512
+AT_A_TIME = 2
+STEP = 0.22
+
+# Labels and gist
+BROAD = 110
+"""A concept with this many narrower ones scores `ANSWER` by its label alone."""
+LABELLED = 1.0
+"""What any label adds. More lets a small thing outrank a large one that just missed its label."""
+LABEL_WORDS = 4
+SURE_GIST, MATCHING_GIST = 0.65, 0.55
+"""The relevance of gist from a tag or caption that scores `ANSWER`, and the least that makes a record match."""
+
+# The record's own text
+BM25_WEIGHT = 0.13
+EXACT = 100.0
+"""More than any picture scores, so that an exact name or code comes first."""
+
+# What the whole picture must score to match. Each higher bar trades recall for precision.
+THING_BAR = 5.8
+"""Pictures of a thing score about 9, and those of its kin about 5. Labels find it where it is small."""
+FAST_THING_BAR = 3.6
+"""With `fast`, pictures score about two thirds of that, and labels find less."""
+NAME_BAR = 4.6
+"""For sentences, phrases and proper names."""
+GENERAL_BAR = 2.85
+"""For settings, actions, attributes, parts and materials, which no picture fits as well."""
+QUALIFIED_BAR = 2.6
+"""For "red shirt", where a region is known to show a shirt."""
+ABSTRACT_BAR = 2.4
+EXAMPLE_BAR, STEERED_EXAMPLE_BAR = 4.6, 1.5
+RARE_THING = 3.0
+"""Below this Zipf frequency, a thing that is no keyword is a particular kind, and not a part or a material."""
+LEAST_SHARED, FAINTEST = 0.15, 0.05
+"""What a record's terms must score for its vector to be read, with a usual bar and a low one. Less is slower."""
+MATCH_TERMS = 12
+
+# Reading a query
+CLEAR_LEAD, LEAST_LEAD, RUNNER_UP = 0.135, 0.055, 10
+"""A word means its nearest keyword if that leads the tenth by the first cosine. Less takes in names of people."""
+SAME_WORD, SAME_IN_OTHER_SCRIPT = 0.6, 0.5
+"""With only the least lead, as "dog" has among its breeds, the two bare words must have this cosine."""
+SECOND_SENSE = 0.37
+"""An English word is foreign too, as "chat" is, if it is this much nearer the keyword bare than in a prompt."""
+MEANS_BLOCKED = 0.32
+"""The cosine from which a text means a blocked word. Less catches more slurs, and blocks foreign words for "woman"."""
+
+# The window
+LEAST_WINDOW, WIDEST_WINDOW = 200, 2_000
+SENTENCE_WINDOW, WORD_WINDOW = 12, 3
+"""The window is this many times the root of a shard's records. Terms recall a sentence less well than a word."""
+COUNTED = 5_000
+"""How many candidates of a free text are tested. More counts further, at about ten microseconds each."""
