@@ -39,7 +39,8 @@ def test_a_sentence_a_picture_and_both(service, sample):
     cat = {"image": (sample / "cat.jpg").read_bytes()}
     assert ids(service.get("/search", params={"q": "a rocket lifting off into the sky"}))[0] == "rocket"
     assert ids(service.post("/search", files=cat))[0] == "cat"
-    assert ids(service.post("/search", files=cat, data={"q": "raccoon"})) == ["raccoon"]
+    assert ids(service.post("/search", files=cat, data={"q": "animal"}))[0] == "cat"
+    assert ids(service.post("/search", files=cat, data={"q": "rocket"})) == []
     two = [("image", (sample / f"{name}.jpg").read_bytes()) for name in ("coins", "reef")]
     assert set(ids(service.post("/search", files=two))[:2]) == {"coins", "reef"}
 
