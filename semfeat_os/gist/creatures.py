@@ -27,9 +27,7 @@ class Creatures:
     def _is_animal(self, node: int) -> bool:
         if self._base.source == WORDNET:
             return _is_under(node, _ANIMAL)
-        title = self._title(node)
-        words = plain(self._base.name(node)).split()
-        return any(_means(each, _ANIMAL) or each in _listed("animal subjects") for each in (title, *words))
+        return is_about_animals(self._base.name(node))
 
     def _is_human(self, node: int) -> bool:
         if self._base.source == WORDNET:
@@ -53,6 +51,12 @@ def is_word_for_people(phrase: str, names_an_animal: bool) -> bool:
     # Stephen Crane makes "crane" no word for people.
     senses = (node for node in wordnet.senses(phrase) if not wordnet.up.count(node, Edge.INSTANCE))
     return _is_listed(phrase) or (not names_an_animal and any(_is_under(node, _HUMAN) for node in senses))
+
+
+@lru_cache(_REMEMBERED)
+def is_about_animals(title: str) -> bool:
+    phrases = (plain(bare(title)), *plain(title).split())
+    return any(_means(each, _ANIMAL) or each in _listed("animal subjects") for each in phrases)
 
 
 def may_mean_a_person(phrase: str) -> bool:

@@ -20,6 +20,8 @@ KEPT = 10
 MOST_KEPT = 40
 _LEAST_RELEVANCE = 0.1
 _LABEL_RELEVANCE = 0.6
+_SURE_PICTURE = 0.95
+"""The confidence that a label needs to be a gist label with no word of the text behind it."""
 _NEWS = 0.2
 _PICTURE_ONLY = 0.2
 """A search already scores the picture's own terms and vector, so what follows from them alone weighs less."""
@@ -104,4 +106,6 @@ class GistFinder:
             if node in animals or not creatures.is_animal(node)
         }
         obscure = {name for node, name in names.items() if node not in seeds and not anchors.is_label(node)}
+        unsure = (node for node in names if node not in graph.written and graph.confidence[node] < _SURE_PICTURE)
+        obscure.update(names[node] for node in unsure)
         return Candidates(graph, list(names), list(names.values()), self._features, obscure)

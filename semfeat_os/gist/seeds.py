@@ -176,8 +176,7 @@ class Linker:
 
 def mentions(text: str, known: Callable[[str], object]) -> Iterator[tuple[str, bool]]:
     """The longest known phrases that are used as nouns, left to right, each with whether it stands alone."""
-    for clause in _CLAUSE_END.split(text.lower()):
-        words = _TOKEN.findall(clause)
+    for words in clauses(text):
         start = 0
         while start < len(words):
             for end in range(min(start + LONGEST_PHRASE, len(words)), start, -1):
@@ -187,6 +186,11 @@ def mentions(text: str, known: Callable[[str], object]) -> Iterator[tuple[str, b
                         yield phrase, end - start == len(words)
                     break
             start = end
+
+
+def clauses(text: str) -> list[list[str]]:
+    """The lower-case words of each."""
+    return list(map(_TOKEN.findall, _CLAUSE_END.split(text.lower())))
 
 
 def _may_name(phrase: str) -> bool:

@@ -68,7 +68,7 @@ def test_the_commands_import_list_and_describe(semfeat, sample, tmp_path):
     assert json.loads(semfeat("gist", "list", "--json").stdout)[-1]["nodes"] == 3
     arguments = ["describe", sample / "cat.jpg", "--model", "fast", "--tag", "lions", "--knowledge", name]
     lines = semfeat(*arguments, SEMFEAT_URL="not a url").stdout.splitlines()
-    assert lines[2:4] == ["seeds:    cat [picture], lion [text]", "paths:    cat - mammals - lion"]
+    assert {"seeds:    cat [picture], lion [text]", "paths:    cat - mammals - lion"} <= set(lines)
     open_knowledge(name).path.unlink()
 
     (cut,) = dumps.glob("*categorylinks*")

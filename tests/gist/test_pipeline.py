@@ -57,7 +57,7 @@ def test_seeds_are_joined_by_their_shortest_paths_and_clustered(finder, showing)
 
 def test_a_lone_seed_gets_its_near_ancestors_and_no_hub(finder, showing):
     assert set(gist(finder, showing(), ["sedan"]).labels) == {"sedan", "car", "motor vehicle", "vehicle"}
-    assert {"motor vehicle", "vehicle"} <= set(gist(finder, showing({"motorcycle": 0.9})).labels)
+    assert {"motor vehicle", "vehicle"} <= set(gist(finder, showing({"motorcycle": 0.99})).labels)
     assert gist(finder, showing(), ["entity", "artifact"]).weights == {}
 
 
@@ -103,5 +103,5 @@ def test_gist_from_the_real_wikipedia_articles(shared_data, tmp_path, lexicon, s
     finder = GistFinder(Anchors(import_wikipedia(dumps, tmp_path / "wiki.kb"), lexicon))
     assert seeds(finder, showing({"lion": 0.6}), ["jaguars"]) == {"jaguar"}
     assert seeds(finder, showing({"sedan": 0.6}), ["jaguars"]) == {"jaguar (car)"}
-    assert set(gist(finder, showing({"lion": 0.9}), ["tiger"]).labels) == {"lion", "tiger", "mammals", "biology"}
+    assert set(gist(finder, showing({"lion": 0.99}), ["tiger"]).labels) == {"lion", "tiger", "mammals", "biology"}
     assert gist(finder, showing(), ["Marie Curie", "Malaria"]).weights == {}
