@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from semfeat_os.search.query import Query
     from semfeat_os.sources.options import SourceOptions
     from semfeat_os.store.choices import IndexChoices
+    from semfeat_os.themes.store import import_thesaurus
     from semfeat_os.training.options import TrainOptions
 
 _HOMES = {
@@ -39,6 +40,7 @@ _HOMES = {
     "build_wordnet_pack": "build.wordnet_pack",
     "draw_places": "api.describing",
     "import_knowledge": "knowledge.store",
+    "import_thesaurus": "themes.store",
 }
 __all__ = [
     "ConnectionOptions",
@@ -58,6 +60,7 @@ __all__ = [
     "build_wordnet_pack",
     "draw_places",
     "import_knowledge",
+    "import_thesaurus",
 ]
 
 

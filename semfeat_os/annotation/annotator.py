@@ -27,6 +27,9 @@ from semfeat_os.gist.ranker import Ranker, shipped_ranker
 from semfeat_os.gist.topics import NO_TOPICS, TopicSet, record_terms
 from semfeat_os.knowledge.store import open_knowledge
 from semfeat_os.records import Json, values_at
+from semfeat_os.themes.ranking import Subject, ThemeFinder
+from semfeat_os.themes.terms import Theme, theme_fields
+from semfeat_os.themes.thesaurus import Thesaurus, builtin_thesaurus
 
 VIEWS = "views"
 """The packed vector of each picture, in a record that has several."""
@@ -61,13 +64,19 @@ class Reading:
     """None where gist is turned off."""
     gist: RankedGist
     topics: dict[str, float]
+    themes: list[Theme]
 
 
 class Annotator:
     """Safe to share between threads."""
 
     def __init__(
-        self, bank: Bank, settings: IndexSettings, ranker: Ranker | None = None, topics: TopicSet = NO_TOPICS
+        self,
+        bank: Bank,
+        settings: IndexSettings,
+        ranker: Ranker | None = None,
+        topics: TopicSet = NO_TOPICS,
+        thesaurus: Thesaurus | None = None,
     ) -> None:
         self.settings = settings
         self.extractor = Extractor(bank, settings.k)
@@ -76,6 +85,7 @@ class Annotator:
         self.ranker = ranker or shipped_ranker()
         self._topics = topics
         self._model = model_name(settings.model_identity)
+        self._thesaurus = thesaurus
         self._labeller = Labeller(bank, self._model)
         self._wording = Wording(bank.lexicon)
         self._shared = Stamp.from_settings(settings)
@@ -84,6 +94,11 @@ class Annotator:
     def spotter(self) -> Spotter:
         """For a model that gives patches."""
         return Spotter(self.extractor.bank, self._model, np.load(patches_path(self._model)).astype(np.float32))
+
+    @cached_property
+    def theme_finder(self) -> ThemeFinder | None:
+        thesaurus = self._thesaurus or builtin_thesaurus(self._model)
+        return ThemeFinder(thesaurus, self.extractor.bank, self.finder.anchors) if self.finder else None
 
     def read(self, pictures: Sequence[Seen]) -> Iterator[Reading]:
         """Sixteen or more at a time cost much less than one by one."""
@@ -105,17 +120,18 @@ class Annotator:
         semfeat = Corrections.of(seen.kept).applied(self.extractor.bank.lexicon, semfeat)
         candidates = self.finder.candidates(semfeat, seen.texts) if self.finder else None
         gist = candidates.ranked(self.ranker) if candidates else NO_GIST
-        topics = {}
+        topics, themes, placed = {}, [], self.extractor.bank.frame.place_images(embedding)
+        if candidates and self.theme_finder:
+            themes = self.theme_finder.find(Subject(placed, semfeat, seen.texts, candidates.graph.seeds))
         if self._topics.topics:
-            placed = self.extractor.bank.frame.place_images(embedding)
-            topics = self._topics.assigned(record_terms(gist.weights, semfeat.terms), placed)
-        return Reading(embedding, semfeat, candidates, gist, topics)
+            topics = self._topics.assigned(record_terms(gist.weights, semfeat), placed)
+        return Reading(embedding, semfeat, candidates, gist, topics, themes)
 
     def _object(self, seen: Seen, reading: Reading) -> Json:
         semfeat, gist = reading.semfeat, reading.gist
         stamp = replace(seen.stamp, model=self._shared.model, bank=self._shared.bank, gist=self._shared.gist)
         inferred: Json = {"gist": gist.weights, "gist_labels": list(gist.labels), "topics": list(reading.topics)}
-        inferred |= {"regions": semfeat.regions, "places": semfeat.places}
+        inferred |= {"regions": semfeat.regions, "places": semfeat.places} | theme_fields(reading.themes)
         corrections, lexicon = Corrections.of(seen.kept), self.extractor.bank.lexicon
         if corrections.added:
             inferred["gist"] = gist.weights | corrections.gist_terms(lexicon)

@@ -16,12 +16,20 @@ _MODULES = {
     "bank": ["concepts.semfeat", "concepts.labels", "concepts.words", "knowledge.wordlists"],
     "gist": [
         f"gist.{name}" for name in ("anchors", "creatures", "seeds", "paths", "graph", "features", "pipeline", "topics")
-    ],
+    ]
+    + [f"themes.{name}" for name in ("wording", "safety", "evidence", "ranking", "terms")],
 }
 _FILES = {
     "regions": ["wordlists/labels.txt", "wordlists/mentions.json"],
     "bank": ["wordlists/plurals.txt", "wordlists/labels.txt"],
-    "gist": ["wordlists/unlinked.txt", "wordlists/selection.txt", "wordlists/word-classes.txt"],
+    "gist": [
+        "wordlists/unlinked.txt",
+        "wordlists/selection.txt",
+        "wordlists/word-classes.txt",
+        "wordlists/themes.txt",
+        "wordlists/labels.txt",
+        "safety/rules.txt",
+    ],
 }
 """The lists that are read while annotating. The others are built into the bank and the knowledge base."""
 

@@ -36,6 +36,8 @@ class IndexSettings:
     enrich: Json = field(default_factory=dict)
     exclusions: str | None = None
     """The identity, in the catalog, of what is to stay out of the index."""
+    thesaurus: str | None = None
+    """The identity of a thesaurus in the catalog, or None for the built-in one."""
 
     @property
     def has_regions(self) -> bool:
@@ -45,7 +47,7 @@ class IndexSettings:
     def to_json(self) -> Json:
         # An earlier release opens no settings that have a name which it does not know.
         return {"format": FORMAT} | {
-            name: value for name, value in asdict(self).items() if value or name != "exclusions"
+            name: value for name, value in asdict(self).items() if value or name not in ("exclusions", "thesaurus")
         }
 
     @classmethod

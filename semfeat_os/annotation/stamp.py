@@ -16,7 +16,7 @@ from semfeat_os.records import Json
 FORMAT_TERM = f"format:{FORMAT}"
 """Every record with concepts has it."""
 
-KEYWORD_FIELDS = ("labels", "gist_labels", "topics", "stamp")
+KEYWORD_FIELDS = ("labels", "gist_labels", "topics", "theme_labels", "stamp")
 
 
 def is_ours(semfeat: object) -> TypeGuard[Json]:
@@ -75,7 +75,9 @@ class Stamp:
         return cls(
             model=digest(settings.model_identity),
             bank=digest(settings.bank, settings.k, settings.keywords, _method("bank")),
-            gist=digest(gist_version(settings.knowledge, settings.ranker), settings.topics, _method("gist")),
+            gist=digest(
+                gist_version(settings.knowledge, settings.ranker), settings.topics, settings.thesaurus, _method("gist")
+            ),
         )
 
     @property

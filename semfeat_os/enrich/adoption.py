@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 _SEARCHABLE = ("text", "match_only_text", "keyword", "search_as_you_type")
 
-UNQUERYABLE = ("semfeat.visual", "semfeat.regions", "semfeat.gist", "semfeat.flags")
+UNQUERYABLE = ("semfeat.visual", "semfeat.regions", "semfeat.gist", "semfeat.themes", "semfeat.flags")
 """`rank_features` fields, which make a text query fail if it names them, even by a pattern."""
 
 PATTERN_NOTE = "A query whose field pattern matches the added fields, as s* and *.* do, needs a narrower one."

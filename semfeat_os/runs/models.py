@@ -8,6 +8,7 @@ from semfeat_os.encoders.checkpoints import canonical_name
 from semfeat_os.errors import UsageError
 from semfeat_os.records import Progress, no_progress
 from semfeat_os.store.index import StoredIndex, stored_topics
+from semfeat_os.store.thesaurus import stored_thesaurus
 
 if TYPE_CHECKING:
     from semfeat_os.annotation.annotator import Annotator
@@ -49,4 +50,4 @@ def annotator_for(stored: StoredIndex) -> "Annotator":
 
     own = stored.settings.ranker
     ranker = Ranker.from_bytes(stored.catalog.blob(own), f"The gist ranker of {stored.name!r}") if own else None
-    return Annotator(stored.bank, stored.settings, ranker, stored_topics(stored))
+    return Annotator(stored.bank, stored.settings, ranker, stored_topics(stored), stored_thesaurus(stored))

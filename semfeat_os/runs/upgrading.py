@@ -5,10 +5,12 @@ from semfeat_os.concepts.shipped import EDITION, is_shipped, shipped_bank
 from semfeat_os.encoders.checkpoints import PRESETS, model_name
 from semfeat_os.records import Progress
 from semfeat_os.store.index import StoredIndex, stored_topics
+from semfeat_os.store.thesaurus import with_theme_fields
 
 
 def with_todays_concepts(stored: StoredIndex, progress: Progress) -> StoredIndex:
     """The concepts that the user added, trained or removed stay so, and so do those that a topic weighs."""
+    stored = with_theme_fields(stored)
     model = model_name(stored.settings.model_identity)
     # The usual index is known by its bank's identity, which spares a rerun the loading of the bank.
     if model not in PRESETS or is_shipped(stored.settings.bank) or stored.bank.edition >= EDITION:

@@ -10,7 +10,7 @@ from semfeat_os.store.mapping import Mark
 from semfeat_os.store.revisions import Family, settings_id
 
 _MARKS = "metadata.indices.*.mappings.*.properties.semfeat.properties.vector.meta"
-_BLOBS = ("bank", "ranker", "topics", "exclusions")
+_BLOBS = ("bank", "ranker", "topics", "exclusions", "thesaurus")
 
 
 def delete_blobs(catalog: Catalog, identities: Collection[str]) -> set[str]:

@@ -34,7 +34,8 @@ def test_every_number_that_shapes_a_record_is_in_the_stamp(module):
 @pytest.mark.parametrize("name", ["plurals", "unlinked", "selection"])
 def test_an_entry_of_a_word_list_is_in_the_stamp_and_a_comment_is_not(name, tmp_path, monkeypatch):
     before = stamps()
-    shutil.copytree(PACKAGE_DATA / "wordlists", tmp_path / "wordlists")
+    for folder in ("wordlists", "safety"):
+        shutil.copytree(PACKAGE_DATA / folder, tmp_path / folder)
     monkeypatch.setattr(method, "PACKAGE_DATA", tmp_path)
     with (tmp_path / "wordlists" / f"{name}.txt").open("a", buffering=1) as file:
         file.write("# a remark\n")
