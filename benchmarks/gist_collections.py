@@ -1,4 +1,4 @@
-"""Tagged collections with topic labels, split for training and testing: `scenes`, and MIRFlickr-25k."""
+"""Tagged collections with topic labels, split for training and testing: `scenes`, MIRFlickr-25k and its subset."""
 
 import random
 from dataclasses import dataclass
@@ -23,14 +23,25 @@ class Collection:
 
 
 def scenes() -> Collection:
-    folder = DATA / "scenes"
+    return _split(DATA / "scenes", "tagged.jsonl", 100)
+
+
+def mirflickr_subset() -> Collection:
+    """Without tags. MAP is over every test photo, as in the paper."""
+    return _split(DATA / "mirflickr", "records.jsonl", None)
+
+
+def _split(folder: Path, manifest: str, depth: int | None) -> Collection:
     train, test = (read_topic_labels(folder / f"topics-{split}.csv") for split in ("train", "test"))
     splits = dict.fromkeys(train.ids, "train") | dict.fromkeys(test.ids, "test")
     records = [
         row.values | {"image": str(folder / row.values["image"]), "split": splits[row.values["id"]]}
-        for row in read_complete_rows(folder / "tagged.jsonl", ["id", "image"])
+        for row in read_complete_rows(folder / manifest, ["id", "image"])
+        if row.values["id"] in splits
     ]
-    return Collection(records, {name: ids | test.members[name] for name, ids in train.members.items()}, 100)
+    return Collection(
+        records, {name: ids | test.members[name] for name, ids in train.members.items()}, depth or len(test.ids)
+    )
 
 
 def mirflickr(pictures: Path, annotations: Path) -> Collection:

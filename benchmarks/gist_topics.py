@@ -15,7 +15,7 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 
-from benchmarks.gist_collections import Collection, mirflickr, scenes
+from benchmarks.gist_collections import Collection, mirflickr, mirflickr_subset, scenes
 from benchmarks.harness import drop, ingested, table
 from semfeat_os import IndexChoices, PictureIndex, Query
 from semfeat_os.arrays import unit
@@ -46,12 +46,15 @@ class Experiment:
     def seeds_alone(self) -> Iterator[Row]:
         """The product has no such setting, so these are scored in NumPy, with its own trainer."""
         finder, ranker = self.annotator.finder, self.annotator.ranker
-        for name, blind in (("Gist(S_t)", {"votes": {}, "terms": {}}), ("Gist(S_t,i)", {})):
+        unseen = {"votes": {}, "terms": {}, "labels": {}, "regions": {}}
+        for name, blind in (("Gist(S_t)", unseen), ("Gist(S_t,i)", {})):
+            if blind and not any(seen.texts for seen in self.seen):
+                continue
             graphs = (
                 finder.candidates(replace(reading.semfeat, **blind), seen.texts, intermediates=False)
                 for reading, seen in zip(self.readings, self.seen, strict=True)
             )
-            terms = [record_terms(graph.ranked(ranker).weights, {}) for graph in graphs]
+            terms = [record_terms(graph.ranked(ranker).weights) for graph in graphs]
             yield self._by_scores(name, self._margins(terms, np.zeros((len(terms), 0), np.float32), len(terms)))
 
     def product(self, labels: Path) -> Iterator[Row]:
@@ -71,7 +74,7 @@ class Experiment:
 
     def newcomers(self) -> Iterator[Row]:
         """The default, for pictures that were not in the index, even unlabelled, when the topics were trained."""
-        terms = [record_terms(reading.gist.weights, reading.semfeat.terms) for reading in self.readings]
+        terms = [record_terms(reading.gist.weights, reading.semfeat) for reading in self.readings]
         placed = self.photos.stored().bank.frame.place_images(np.stack([x.embedding for x in self.readings]))
         yield self._by_scores(
             "The same, on pictures added after training", self._margins(terms, placed, len(self.train))
@@ -81,10 +84,15 @@ class Experiment:
         print(f"Assigned topics: precision {right / assigned.sum():.3f}, recall {right / self.truth.sum():.3f}\n")
 
     def baselines(self) -> Iterator[Row]:
-        tags = DictVectorizer().fit_transform([dict.fromkeys(seen.texts, 0.3) for seen in self.seen])
+        tagged = any(seen.texts for seen in self.seen)
+        tags = DictVectorizer().fit_transform(
+            [dict.fromkeys(seen.texts if tagged else [""], 0.3) for seen in self.seen]
+        )
         tags = sparse.csr_array((tags.data, tags.indices.astype(np.int32), tags.indptr.astype(np.int32)), tags.shape)
         dense, count = unit(np.stack([seen.embedding for seen in self.seen])), len(self.train)
         for name, inputs in (("tags", tags), ("dense", dense), ("tags + dense", sparse.hstack([tags, dense], "csr"))):
+            if "tags" in name and not tagged:
+                continue
             model = LogisticRegression(C=100, max_iter=500)
             each = OneVsRestClassifier(model).fit(inputs[:count], self.labels.astype(int))
             yield self._by_scores(f"Logistic regression on {name}, one a topic", each.decision_function(inputs[count:]))
@@ -126,8 +134,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="best")
     parser.add_argument("--mirflickr", nargs=2, type=Path, metavar=("PICTURES", "ANNOTATIONS"))
+    parser.add_argument("--subset", action="store_true", help="the untagged `mirflickr` of the data folder")
     options = parser.parse_args()
-    collection = mirflickr(*options.mirflickr) if options.mirflickr else scenes()
+    collection = (
+        mirflickr(*options.mirflickr) if options.mirflickr else (mirflickr_subset if options.subset else scenes)()
+    )
     table([f"`{options.model}`", f"MAP@{collection.depth}", "P@50"], compare(collection, options.model))
 
 

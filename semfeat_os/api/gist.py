@@ -1,4 +1,4 @@
-"""Choosing an index's knowledge base, and training its gist ranker."""
+"""Choosing an index's knowledge base and thesaurus, and training its gist ranker."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -6,10 +6,13 @@ from pathlib import Path
 from semfeat_os.annotation.annotator import Annotator, Seen
 from semfeat_os.api.handle import Changes
 from semfeat_os.errors import TrainingError
-from semfeat_os.knowledge.store import open_knowledge, resolve_knowledge
+from semfeat_os.knowledge.store import WORDNET, open_knowledge, resolve_knowledge
 from semfeat_os.records import Summary
 from semfeat_os.runs.models import annotator_for
 from semfeat_os.store.index import store
+from semfeat_os.store.thesaurus import stored_thesaurus
+from semfeat_os.themes.store import BUILTIN, is_thesaurus, open_thesaurus, with_embeddings
+from semfeat_os.themes.thesaurus import Thesaurus
 from semfeat_os.training.ranker.ascent import Judged, Lists, train_ranker
 from semfeat_os.training.ranker.labels import judged_by_grades, read_graded
 from semfeat_os.training.records import read_seen
@@ -31,11 +34,31 @@ class RankerTraining:
 
 class Gist(Changes):
     def use(self, knowledge: str | None) -> Summary | None:
-        """Takes gist from "wordnet", from what `import_knowledge` named, or with None turns it off."""
+        """Takes gist from "wordnet", from what `import_knowledge` named, or with None turns it off.
+
+        What `import_thesaurus` named, or "themes" for the built-in one, changes the thesaurus above it instead.
+        """
+        if knowledge and is_thesaurus(knowledge):
+            return self._use_thesaurus(knowledge)
         name = resolve_knowledge(knowledge) if knowledge else None
         if name:
             open_knowledge(name)
         self.index.stored(fresh=True).change(lambda latest: replace(latest.settings, knowledge=name))
+        return self._follow()
+
+    def thesaurus(self) -> Thesaurus:
+        """The one that the index's themes come from."""
+        return stored_thesaurus(self.index.stored(fresh=True))
+
+    def _use_thesaurus(self, name: str) -> Summary | None:
+        stored, identity = self.index.stored(fresh=True), None
+        stored.require_one_setting()
+        if name != BUILTIN:
+            thesaurus = with_embeddings(open_thesaurus(name), self.index.encoder(), self.index.progress)
+            identity = store(stored, thesaurus.to_bytes())
+        stored.change(
+            lambda latest: replace(latest.settings, thesaurus=identity, knowledge=latest.settings.knowledge or WORDNET)
+        )
         return self._follow()
 
     def train(self, labels: str | Path) -> RankerTraining:

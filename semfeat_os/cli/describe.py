@@ -29,28 +29,32 @@ class AnyIndex(Target):
 @app.command()
 @grouped
 def describe(
-    image: Annotated[Path, typer.Argument(help="A picture file.")],
     target: AnyIndex,
+    image: Annotated[Path | None, typer.Argument(help="A picture file. Without one, give --caption or --tag.")] = None,
     tag: Annotated[list[str] | None, typer.Option("--tag", "--tags", help="A tag of the picture. Repeatable.")] = None,
     caption: Annotated[str, typer.Option(help="Its caption.")] = "",
     model: Annotated[str | None, typer.Option(help="best (the default), fast, or an open_clip name or folder.")] = None,
-    knowledge: Annotated[str | None, typer.Option(help="wordnet (the default), or one from `gist import`.")] = None,
+    knowledge: Annotated[str | None, typer.Option(help="wordnet (the default), or a name from `gist import`.")] = None,
     drawing: Annotated[Path | None, typer.Option("--show", help="Draw the labels' places into this PNG.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show one picture's concepts and gist. No server is needed, unless --index asks for its topics too."""
+    """Show one picture's concepts, gist and themes, or a text's. No server is needed, unless --index is given."""
     from semfeat_os import Describer, draw_places
 
     if target.index and (model or knowledge):
         raise UsageError(
             "An index has its own model and knowledge base. Leave out --index, or --model and --knowledge."
         )
+    if not (image or tag or caption):
+        raise UsageError("There is nothing to describe. Give a picture, --caption or --tag.")
+    if drawing and not image:
+        raise UsageError("--show draws on a picture. Give one, or leave it out.")
     if target.index:
         describer = Describer.from_index(target.open())
     else:
         describer = Describer.from_model(model or "best", progress, knowledge or "wordnet")
     description = describer.describe(image, tag or (), caption)
-    if drawing:
+    if drawing and image:
         draw_places(image, description, drawing)
     if as_json:
         show_json(asdict(description))
@@ -69,6 +73,8 @@ def _lines(found: "Description") -> Iterator[tuple[str, str]]:
     if len(found.paths) > _PATHS_SHOWN:
         yield "", f"and {len(found.paths) - _PATHS_SHOWN} more"
     yield "gist:", _shares(found.gist)
+    for at, theme in enumerate(found.theme_paths):
+        yield "" if at else "themes:", f"{theme.name:<24} {theme.relevance:>4.0%}  {theme.path}"
     yield "topics:", ", ".join(found.topics)
 
 

@@ -17,28 +17,56 @@ if TYPE_CHECKING:
 Defer = Annotated[bool, typer.Option("--defer", help="Leave the records to a later `concepts apply`.")]
 
 app = group("")
-gist = group("Import and choose knowledge bases, and train the gist ranker.")
+gist = group("Import and choose thesauri and knowledge bases, and train the gist ranker.")
 topics = group("Teach an index your own subject headings.")
 app.add_typer(gist, name="gist")
 app.add_typer(topics, name="topics")
 
 
 @gist.command("import")
-def import_(folder: Annotated[Path, typer.Argument(help="The SQL dumps of one wiki and date.")]) -> None:
-    """Build a knowledge base from Wikipedia's dumps, and print its name. No server is needed."""
+def import_(
+    source: Annotated[
+        Path, typer.Argument(help="A thesaurus (SKOS, a table or an indented list), or a folder of a wiki's dumps.")
+    ],
+) -> None:
+    """Read your own thesaurus, or build a knowledge base from Wikipedia, and print its name. No server is needed."""
     from semfeat_os.knowledge.store import import_knowledge
+    from semfeat_os.themes.store import import_thesaurus, open_thesaurus
 
-    show(name := import_knowledge(folder, progress))
-    note(f"To take an index's gist from it, run `semfeat gist use {name}`.")
+    if source.is_dir():
+        show(name := import_knowledge(source, progress))
+        note(f"To take an index's gist from it, run `semfeat gist use {name}`.")
+    else:
+        show(name := import_thesaurus(source))
+        terms = open_thesaurus(name).terms
+        counts = f"{len(terms):,} terms, of which {sum(bool(term.broader) for term in terms):,} have a broader one"
+        note(f"Read {counts}. To take an index's themes from it, run `semfeat gist use {name}`.")
+
+
+@gist.command("themes")
+@grouped
+def list_themes(target: Target, as_json: AsJson = False) -> None:
+    """Print each theme of the index's thesaurus: its path, its id, and whether it needs a record's text."""
+    from semfeat_os.themes.safety import needs_text
+
+    thesaurus = target.open().gist.thesaurus()
+    terms = enumerate(zip(thesaurus.terms, needs_text(thesaurus), strict=True))
+    rows = sorted((thesaurus.lineage(at), term.id, text) for at, (term, text) in terms)
+    if as_json:
+        show_json([{"path": path, "id": id_, "needs_text": text} for path, id_, text in rows])
+    else:
+        show("\n".join(f"{safe(' > '.join(path))}\t{safe(id_)}\t{'text' * text}" for path, id_, text in rows))
 
 
 @gist.command("list")
 def list_knowledge(as_json: AsJson = False) -> None:
-    """Print the name, number of nodes and file of each knowledge base on this machine."""
+    """Print the name, number of nodes and file of each knowledge base and thesaurus on this machine."""
     from semfeat_os.knowledge.store import knowledge_names, open_knowledge
+    from semfeat_os.themes.store import open_thesaurus, thesaurus_files
 
     bases = {name: open_knowledge(name) for name in knowledge_names()}
     rows = [{"name": name, "nodes": len(base), "file": str(base.path)} for name, base in bases.items()]
+    rows += [{"name": x, "nodes": len(open_thesaurus(x).terms), "file": str(at)} for x, at in thesaurus_files().items()]
     if as_json:
         show_json(rows)
     else:
@@ -48,18 +76,24 @@ def list_knowledge(as_json: AsJson = False) -> None:
 @gist.command()
 @grouped
 def use(
-    name: Annotated[str, typer.Argument(help="wordnet, wikipedia (the latest import), a listed name, or none.")],
+    name: Annotated[
+        str,
+        typer.Argument(help="A listed name, wikipedia or thesaurus (the latest import), themes (built in), or none."),
+    ],
     target: Target,
     defer: Defer = False,
     as_json: AsJson = False,
 ) -> None:
-    """Choose the knowledge base that an index's gist comes from."""
+    """Choose the knowledge base that an index's gist comes from, or the thesaurus of its themes."""
     photos = target.open()
     applied = photos.gist.options(defer, report_failure).use(None if name == "none" else name)
     if outdated := [entry.name for entry in photos.topics.entries() if entry.outdated]:
         note(safe(f"Train these topics again, since they name concepts of another knowledge base: {_some(outdated)}"))
-    knowledge = photos.stored().settings.knowledge
-    _finish({"knowledge": knowledge} if as_json else f"Knowledge base: {knowledge or 'none'}.", applied)
+    knowledge, own = photos.stored().settings.knowledge, photos.stored().settings.thesaurus
+    line = f"Knowledge base: {knowledge or 'none'}."
+    if knowledge and own:
+        line += f" Themes: your thesaurus of {len(photos.gist.thesaurus().terms):,} terms."
+    _finish({"knowledge": knowledge, "thesaurus": own} if as_json else line, applied)
 
 
 @gist.command("train")

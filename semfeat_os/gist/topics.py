@@ -8,11 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from semfeat_os.arrays import Floats
+from semfeat_os.concepts.semfeat import Semfeat
 from semfeat_os.errors import NotFoundError
 from semfeat_os.gist.formats import decode, encode
 
 INPUTS = ("gist", "terms", "all")
-"""What a topic is learned from: gist concepts alone; those and the visual terms; or both and the stored vector."""
+"""What a topic is learned from: gist concepts alone; those and the picture's terms; or both and the vector."""
 ASSIGNED = -0.2
 """The margin from which a record has a topic. Training aims examples at 1 or more, and the rest at -1 or less."""
 
@@ -96,6 +97,7 @@ def topic_key(name: str) -> str:
     return " ".join(name.casefold().split())
 
 
-def record_terms(gist: Mapping[str, int], visual: Mapping[str, int]) -> dict[str, int]:
+def record_terms(gist: Mapping[str, int], semfeat: Semfeat | None = None) -> dict[str, int]:
     """A record's weights under the names that topics use."""
-    return {f"gist.{name}": x for name, x in gist.items()} | {f"visual.{name}": x for name, x in visual.items()}
+    fields = {"gist": gist} | ({"visual": semfeat.terms, "regions": semfeat.regions} if semfeat else {})
+    return {f"{field}.{name}": weight for field, terms in fields.items() for name, weight in terms.items()}

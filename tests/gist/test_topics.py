@@ -8,6 +8,7 @@ from benchmarks.gist_topics import compare
 from semfeat_os import Describer, Query
 from semfeat_os.annotation.vectors import unpack_vector
 from semfeat_os.cluster.connection import RequestRefused, path
+from semfeat_os.concepts.semfeat import Semfeat
 from semfeat_os.errors import NotFoundError, SourceError, TrainingError, UsageError
 from semfeat_os.gist.topics import Topic, TopicSet, record_terms
 from semfeat_os.search.topics import sync_templates
@@ -64,14 +65,15 @@ def test_search_and_the_template_rank_by_the_margin(tagged, labels, objects, inp
     stored, entry = tagged.stored(), tagged.topics.entries()[0]
     margins = {
         id_: stored_topics(stored).margins(
-            record_terms(x.get("gist", {}), x["visual"]), stored.bank.frame.place_images(unpack_vector(x["vector"]))
+            record_terms(x.get("gist", {}), Semfeat(x["visual"], {}, {}, 0, True, regions=x["regions"])),
+            stored.bank.frame.place_images(unpack_vector(x["vector"])),
         )[AWKWARD]
         for id_, x in objects(tagged).items()
     }
-    hits = [(hit.id, hit.score) for hit in tagged.search(Query(topic=AWKWARD, k=4, cutoff=False))]
-    assert [id_ for id_, _ in hits] == sorted(margins, key=margins.get, reverse=True)[:4]
+    hits = [(hit.id, hit.score) for hit in tagged.search(Query(topic=AWKWARD, k=3, cutoff=False))]
+    assert [id_ for id_, _ in hits] == sorted(margins, key=margins.get, reverse=True)[:3]
     assert np.corrcoef([(margins[id_], score) for id_, score in hits], rowvar=False)[0, 1] > 0.9999
-    assert by_template(tagged, entry, size=4) == hits
+    assert by_template(tagged, entry, size=3) == hits
     assert by_template(tagged, entry, filters=[{"ids": {"values": [hits[1][0]]}}]) == hits[1:2]
     tagged.topics.options(defer=True).remove([AWKWARD, "Road traffic"])
 

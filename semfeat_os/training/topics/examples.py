@@ -74,6 +74,6 @@ def examples_from_index(stored: StoredIndex, labels: TopicLabels, inputs: str) -
     if everywhere := [name for name, ids in labels.members.items() if len(ids) == len(seen)]:
         raise TrainingError(f"Every record has the topic {everywhere[0]!r}, so there is nothing to tell it from.")
     readings = annotator_for(stored).read(seen)
-    terms = [record_terms(x.gist.weights, {} if inputs == "gist" else x.semfeat.terms) for x in readings]
+    terms = [record_terms(x.gist.weights, None if inputs == "gist" else x.semfeat) for x in readings]
     vectors = stored.bank.frame.place_images(np.stack([each.embedding for each in seen]))
     return Examples(terms, vectors if inputs == "all" else vectors[:, :0], labels.matrix())

@@ -14,10 +14,12 @@ MOST_TERMS = 200
 _TERMS_BESIDE_VECTOR = 96
 _BESIDE_VECTOR, _ALONE = 0.2, 0.5
 """The scale of a full term, where a vector has length one."""
-_FAINTEST_TOP = 50
+_FULL_WEIGHTS = {"gist": 50, "visual": WEIGHT_SCALE, "regions": 40}
+"""A term of each field counts as full at this weight, or at its greatest."""
 _RETRIEVAL = 0.35
 _RETRIEVAL_TERMS = 48
-_PENALTY = 0.2
+_PENALTY, _MOST_PENALTY, _EXAMPLES_FOR_MOST = 0.2, 1.2, 120
+"""Many examples hold many exceptions, which a higher penalty ignores. With few, it would leave no margin."""
 _BIAS_SCALE = 0.3
 _ITERATIONS = 150
 _UNLABELLED_TO_EXAMPLES = 2.0
@@ -45,7 +47,8 @@ def train_topics(names: Sequence[str], examples: Examples, knowledge: str | None
     """
     labels = examples.labels
     lexicon, scales, terms = _term_matrix(examples)
-    model = _Model(terms, examples.vectors, len(names))
+    penalty = max(_PENALTY, _MOST_PENALTY * min(1, labels.sum(axis=0).mean() / _EXAMPLES_FOR_MOST))
+    model = _Model(terms, examples.vectors, len(names), float(penalty))
     others = len(examples.terms) - len(labels)
     faint = np.minimum(0.1, _UNLABELLED_TO_EXAMPLES * labels.sum(axis=0) / max(others, 1))
     unknown = np.zeros((others, len(names)), np.float32)
@@ -94,7 +97,8 @@ def typical_terms(terms: sparse.csr_array, believed: Floats) -> Floats:
 class _Model:
     """`weights` has a column for each topic: its terms, which a query cannot weigh below zero, its vector, its bias."""
 
-    def __init__(self, terms: sparse.csr_array, vectors: Floats, topics: int) -> None:
+    def __init__(self, terms: sparse.csr_array, vectors: Floats, topics: int, penalty: float) -> None:
+        self._penalty = penalty
         self._terms, self._split = terms, terms.shape[1]
         self._dense = np.hstack([vectors, np.full((len(vectors), 1), _BIAS_SCALE)], dtype=np.float32)
         self.weights = np.zeros((self._split + self._dense.shape[1], topics), np.float32)
@@ -113,12 +117,12 @@ class _Model:
 
     def fit(self, for_: Floats, against: Floats) -> None:
         """By accelerated projected gradient (Beck and Teboulle, 2009). Both arguments are (n, topics) weights."""
-        step = 1 / (1.05 * self._curvature() + _PENALTY)
+        step = 1 / (1.05 * self._curvature() + self._penalty)
         ahead = self.weights
         for turn in range(_ITERATIONS):
             margins = self.margins(ahead)
             errors = against * np.maximum(1 + margins, 0) - for_ * np.maximum(1 - margins, 0)
-            moved = ahead - step * (self._back(errors.astype(np.float32)) + _PENALTY * ahead)
+            moved = ahead - step * (self._back(errors.astype(np.float32)) + self._penalty * ahead)
             moved[: self._split] = np.maximum(moved[: self._split], self._least) * self._allowed
             ahead, self.weights = moved + turn / (turn + 3) * (moved - self.weights), moved
 
@@ -149,7 +153,7 @@ def _term_matrix(examples: Examples) -> tuple[list[str], Floats, sparse.csr_arra
     ]
     rows, at, weights = np.array(cells, np.int64).reshape(-1, 3).T
     # Gist terms that no text vouches for are stored faint, which must not count against them here.
-    tops = np.where([term.startswith("gist.") for term in lexicon], _FAINTEST_TOP, WEIGHT_SCALE)
+    tops = np.array([_FULL_WEIGHTS[term.partition(".")[0]] for term in lexicon], np.int64)
     np.maximum.at(tops, at, weights)
     scales = ((_BESIDE_VECTOR if examples.vectors.size else _ALONE) / tops).astype(np.float32)
     shape = (len(examples.terms), len(lexicon))
