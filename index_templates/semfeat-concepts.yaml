@@ -19,6 +19,9 @@ script:
           {{#labels}}{"bool": {"should": [
             {"term": {"semfeat.labels": "{{.}}"}}, {"rank_feature": {"field": "semfeat.flags.labels:{{.}}"}}
           ]}},{{/labels}}
+          {{#themes}}{"bool": {"should": [
+            {"term": {"semfeat.theme_labels": "{{.}}"}}, {"rank_feature": {"field": "semfeat.flags.theme_labels:{{.}}"}}
+          ]}},{{/themes}}
           {{#filters}}{{#toJson}}.{{/toJson}},{{/filters}} {"match_all": {}}
         ],
         "must_not": [

@@ -16,6 +16,7 @@ script:
             {"match": {"semfeat.words": "{{q}}"}},
             {"match": {"semfeat.label_words": {"query": "{{q}}", "boost": 0.15}}},
             {"rank_feature": {"field": "semfeat.visual.{{q}}", "linear": {}, "boost": 0.006}},
+            {"rank_feature": {"field": "semfeat.themes.{{q}}", "linear": {}, "boost": 0.02}},
             {"rank_feature": {"field": "semfeat.regions.{{q}}", "linear": {}, "boost": 0.03}},
             {"bool": {
               "must": {"rank_feature": {"field": "semfeat.visual.{{q}}", "linear": {}, "boost": 0.1}},
@@ -49,6 +50,9 @@ script:
           {{#labels}}{"bool": {"should": [
             {"term": {"semfeat.labels": "{{.}}"}}, {"rank_feature": {"field": "semfeat.flags.labels:{{.}}"}}
           ]}},{{/labels}}
+          {{#themes}}{"bool": {"should": [
+            {"term": {"semfeat.theme_labels": "{{.}}"}}, {"rank_feature": {"field": "semfeat.flags.theme_labels:{{.}}"}}
+          ]}},{{/themes}}
           {{#filters}}{{#toJson}}.{{/toJson}},{{/filters}} {"match_all": {}}
         ],
         "must_not": [
