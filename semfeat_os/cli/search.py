@@ -28,7 +28,7 @@ class Asking:
     like: Annotated[Many, typer.Option(help="The id of an example record. Repeatable.")] = None
     concept: Annotated[Many, typer.Option(help="NAME or NAME=WEIGHT. Repeatable.")] = None
     topic: Annotated[str | None, typer.Option(help="A trained topic.")] = None
-    facet: Annotated[Many, typer.Option(help="Count labels, gist, topics or a field of yours. Repeatable.")] = None
+    facet: Annotated[Many, typer.Option(help="Count labels, themes, gist, topics or your field. Repeatable.")] = None
     offset: Annotated[int, typer.Option(help="Hits to skip.")] = 0
     all_: Annotated[bool, typer.Option("--all", help="Rank everything, and mark what does not match as a guess.")] = (
         False
@@ -172,6 +172,7 @@ def _lines(rank: int, hit: "Hit") -> Iterator[str]:
     yield safe(f"{rank:>3}. {hit.score:6.2f}  {hit.id}{'  (guess)' * hit.guess}")
     reasons = {
         "shows": ", ".join(hit.labels),
+        "themes": "; ".join(theme.path for theme in hit.themes),
         "concepts": ", ".join(f"{name} {score:.2f}" for name, score in islice(hit.concepts.items(), 5)),
         "words": ", ".join(f"{name} {score:.2f}" for name, score in islice(hit.words.items(), 5)),
         "similarity": f"{hit.similarity:.2f}" if hit.similarity else "",

@@ -12,13 +12,14 @@ from semfeat_os.records import Json
 from semfeat_os.search.boosts import has_label
 from semfeat_os.search.column import Column, any_of
 from semfeat_os.search.conditions import RANGES, Condition
+from semfeat_os.search.themes import has_theme
 from semfeat_os.search.typed import DATE_TYPES, NUMBER_TYPES, date_clause, number_clause
 from semfeat_os.search.untyped import keyword_clause
 from semfeat_os.store.index import StoredIndex, stored_topics
 from semfeat_os.store.keywords import has_keyword
 from semfeat_os.store.mapping import Mark, field_mapping
 
-OUR_FIELDS = {"labels": "labels", "gist": "gist_labels", "topics": "topics"}
+OUR_FIELDS = {"labels": "labels", "gist": "gist_labels", "topics": "topics", "themes": "theme_labels"}
 _FILTER = re.compile(r"\s*([^=!<>]+?)\s*(&=|!=|<=|>=|=|<|>)(.*)", re.DOTALL)
 _TEXT_TYPES = ("text", "match_only_text")
 
@@ -61,7 +62,7 @@ def in_full(stored: StoredIndex, name: str) -> str:
 
 
 def our_field(stored: StoredIndex, name: str) -> str | None:
-    """`labels`, `gist` and `topics` mean ours, unless the user has a field of that name."""
+    """`labels`, `gist`, `themes` and `topics` mean ours, unless the user has a field of that name."""
     if name.startswith("semfeat.") or not stored.field(name):
         short = name.removeprefix("semfeat.")
         return OUR_FIELDS.get(short, short if short in OUR_FIELDS.values() else None)
@@ -152,6 +153,8 @@ def _of_ours(stored: StoredIndex, name: str, value: str) -> Json:
     match our_field(stored, name):
         case "labels":
             return shows(stored, find_concept(stored.bank.lexicon, value))
+        case "theme_labels":
+            return has_theme(stored, value)
         case "topics":
             return has_keyword(stored.settings, "topics", stored_topics(stored).find(value))
     return _gist(stored, value)

@@ -8,6 +8,8 @@ from semfeat_os.records import Json
 from semfeat_os.search.boosts import Boosts
 from semfeat_os.search.builder import Plan
 from semfeat_os.search.fusion import ALL_WORDS, WORD
+from semfeat_os.themes.terms import Theme, stored_themes
+from semfeat_os.themes.thesaurus import Thesaurus
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Hit:
     """Where labels are: left, top, right and bottom, in percent. One without a place is of the whole picture."""
     guess: bool = False
     """True for a hit that does not match, which only a query without the cut-off returns."""
+    themes: list[Theme] = field(default_factory=list)
+    """What it is about, each with the path that led there."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +65,7 @@ class Results:
         return self.hits[position]
 
 
-def explain(hit: Json, plan: Plan, rescored: bool) -> Hit:
+def explain(hit: Json, plan: Plan, rescored: bool, thesaurus: Thesaurus) -> Hit:
     """Multiplies the boosts by the stored weights, which is what OpenSearch did and far cheaper than asking it."""
     fields = dict(hit.get("_source", {}))
     semfeat = fields.pop("semfeat", None) or {}
@@ -88,6 +92,7 @@ def explain(hit: Json, plan: Plan, rescored: bool) -> Hit:
         fields,
         semfeat.get("thumbnail"),
         {name: box for name, box in semfeat.get("places", {}).items() if name in semfeat["labels"]},
+        themes=stored_themes(semfeat, thesaurus),
     )
 
 

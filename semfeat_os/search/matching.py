@@ -12,6 +12,7 @@ from semfeat_os.search.column import any_of
 from semfeat_os.search.filters import shows
 from semfeat_os.search.meaning import Meaning
 from semfeat_os.search.probes import Probe
+from semfeat_os.search.themes import theme_match
 from semfeat_os.store.index import StoredIndex
 
 _MOST_TERMS = 192
@@ -25,12 +26,14 @@ class Matcher:
     gist: bool = True
 
     def meaning(self, meaning: Meaning, among: int = 1, gate: float = 0.0) -> Json:
-        """Its label, its gist from the record's text, or a whole picture that fits. `among` shares out the terms."""
+        """Its label, its theme, its gist from the text, or a whole picture that fits. `among` shares out the terms."""
         clauses = [] if meaning.concept is None else self._labelled(meaning.concept)
         # This factor makes the score the gist's relevance.
         factor = scoring.SURE_GIST / scoring.ANSWER
         if self.gist and (gist := gist_boosts(self.stored, {meaning.text: 1.0}, factor)):
             clauses.append(at_least({"dis_max": {"queries": feature_clauses(gist)}}, scoring.MATCHING_GIST))
+        if self.gist and meaning.concept is None:
+            clauses += theme_match(self.stored, meaning.text)
         if self.scripts:
             probe = self.trimmed(meaning, among)
             clauses.append(all_of([*self._traced(meaning.concept), self.fits(probe, meaning.bar, gate)]))

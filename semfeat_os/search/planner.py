@@ -22,6 +22,7 @@ from semfeat_os.search.names import identified, is_name
 from semfeat_os.search.parsing import Parsed, named, parse
 from semfeat_os.search.probes import example_probe, subject_probe
 from semfeat_os.search.query import Query
+from semfeat_os.search.themes import theme_boosts
 from semfeat_os.search.topics import topic_boosts, topic_match, topic_probes
 from semfeat_os.search.window import index_size
 from semfeat_os.store.index import StoredIndex
@@ -87,6 +88,7 @@ def plan_query(stored: StoredIndex, query: Query, encoder: Callable[[], "Encoder
     probes = [each.probe(bank, regions).times(weight) for each, weight in asked]
     probes += example_probes(stored, query, embeddings) + (topic_probes(stored, query.topic) if query.topic else [])
     topic = topic_boosts(stored, query.topic) if query.topic else {}
+    phrases, inferred = {each.text: weight for each, weight in asked}, min(picture_weight, text_weight)
     labels = (label_bonus(stored.settings, lexicon, each.text, weight * picture_weight) for each, weight in asked)
     return replace(
         narrowed,
@@ -94,7 +96,7 @@ def plan_query(stored: StoredIndex, query: Query, encoder: Callable[[], "Encoder
         features={name: boost * picture_weight for name, boost in topic.items()},
         labels=list(chain.from_iterable(labels)),
         # Gist follows from both the picture and the text, so it has no part in either alone.
-        gist=gist_boosts(stored, {each.text: weight for each, weight in asked}, min(picture_weight, text_weight)),
+        gist=gist_boosts(stored, phrases, inferred) | theme_boosts(stored, phrases, inferred),
         literal=words.all_present(),
         text=words.clauses(text_weight),
         match=all_of(parts) if parts else None,

@@ -36,7 +36,7 @@ class Query:
     filters: Sequence[str] = ()
     """Each as FIELD=VALUE, or with !=, <, <=, > or >=. Values of one field are alternatives, except labels."""
     facets: Sequence[str] = ()
-    """Fields to count over the results: `labels`, `gist`, `topics` or the user's own."""
+    """Fields to count over the results: `labels`, `themes`, `gist`, `topics` or the user's own."""
     image_weight: float = 0.5
     """From 0, the record's text alone, to 1, its picture alone."""
     k: int = 10

@@ -13,8 +13,10 @@ from semfeat_os.search.filters import sort_order
 from semfeat_os.search.hits import Hit, Results, explain
 from semfeat_os.search.planner import plan_query
 from semfeat_os.search.query import MAX_DEPTH, Query
+from semfeat_os.search.themes import with_hierarchy
 from semfeat_os.search.window import window_for
 from semfeat_os.store.index import StoredIndex
+from semfeat_os.store.thesaurus import stored_thesaurus
 
 if TYPE_CHECKING:
     from semfeat_os.encoders.encoder import Encoder
@@ -71,7 +73,15 @@ class Search:
             hits = [replace(hit, guess=hit.id not in sure) for hit in hits]
         total = counted["hits"]["total"]["value"]
         more = self._goes_on(len(hits)) and (self._guesses or query.offset + query.k < total)
-        return Results(hits, more, facets.read(counted), plan.reading, total, plan.exact, plan.blocked)
+        return Results(
+            hits,
+            more,
+            with_hierarchy(self._stored, facets.read(counted)),
+            plan.reading,
+            total,
+            plan.exact,
+            plan.blocked,
+        )
 
     def every_match(self, scan: Callable[[Json], Iterator[Json]]) -> Iterator[Hit]:
         """In the order of `sort`, or in none. They have no scores."""
@@ -79,13 +89,15 @@ class Search:
         unshown = [*self.body["_source"]["excludes"], "semfeat.thumbnail"]
         unranked = replace(self._plan, probes=(), features={}, labels=(), gist={})
         for hit in scan({"query": self._plan.matches(), "_source": {"excludes": unshown}, **order}):
-            yield explain(hit | {"_score": 0.0}, unranked, rescored=False)
+            yield explain(hit | {"_score": 0.0}, unranked, False, stored_thesaurus(self._stored))
 
     def _search(self, body: Json) -> Json:
         return self._stored.cluster.search(self._stored.name, body, PARAMETERS)
 
     def _hit(self, hit: Json) -> Hit:
-        return explain(hit, self._plan, self._rescored) if self._query.details else Hit(hit["_id"], hit["_score"])
+        if not self._query.details:
+            return Hit(hit["_id"], hit["_score"])
+        return explain(hit, self._plan, self._rescored, stored_thesaurus(self._stored))
 
     def _goes_on(self, shown: int) -> bool:
         return shown == self._query.k and self._query.offset + shown < MAX_DEPTH

@@ -20,7 +20,7 @@ class Asked(BaseModel):
     topic: str | None = Field(None, description="A trained topic.")
     exclude: list[str] = Field([], description="A concept that hits must not show.")
     filter: list[str] = Field([], description="FIELD=VALUE, or with !=, <, <=, > or >=.")
-    facet: list[str] = Field([], description="Count `labels`, `gist`, `topics` or a field of yours.")
+    facet: list[str] = Field([], description="Count `labels`, `themes`, `gist`, `topics` or a field of yours.")
     image_weight: float = Field(0.5, description="From 0, the record's text alone, to 1, its picture alone.")
     k: int = Field(10, le=MAX_HITS, description="How many hits.")
     offset: int = Field(0, description="Hits to skip.")

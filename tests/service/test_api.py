@@ -56,7 +56,7 @@ def test_describe_suggest_and_status(service, captioned, sample):
     assert described == asdict(Describer.from_index(captioned).describe(picture))
     assert service.get("/suggest", params={"q": "racc", "k": 1}).json() == ["raccoon"]
     status = service.get("/status").json()
-    assert (status["records"], list(status["facets"])) == (14, ["labels", "gist", "topics", "tags"])
+    assert (status["records"], list(status["facets"])) == (14, ["labels", "gist", "topics", "themes", "tags"])
 
 
 @pytest.mark.parametrize(

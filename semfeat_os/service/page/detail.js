@@ -31,6 +31,7 @@ export function showDetail(hit, fields, step) {
         element("h2", { id: "detail-title" }, titleOf(hit)),
         choices("Shows", fields.labels, hit.labels),
         why(hit),
+        choices("Themes", fields.themes, hit.themes.map(({ name }) => name)),
         choices("Gist", fields.gist, hit.gist),
         element("h3", {}, "Record"),
         element("dl", {}, [["id", hit.id], ...Object.entries(hit.fields)].flatMap(field)),
