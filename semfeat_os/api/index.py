@@ -1,6 +1,7 @@
 """The object that the CLI, the HTTP service and Python programs all work through."""
 
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -10,7 +11,7 @@ from semfeat_os.cluster.options import ConnectionOptions
 from semfeat_os.records import Failure, Json, Progress, Summary, no_progress
 from semfeat_os.runs.account import Account
 from semfeat_os.runs.models import Models, annotator_for
-from semfeat_os.search.hits import Results
+from semfeat_os.search.hits import Hit, Results
 from semfeat_os.search.query import Query
 from semfeat_os.search.searcher import Search
 from semfeat_os.search.topics import template_id
@@ -184,12 +185,17 @@ class PictureIndex(IndexHandle):
     def search(self, query: "str | Query | Image") -> Results:
         return self._plan(query).run()
 
+    def matches(self, query: str | Query) -> Iterator[Hit]:
+        """Every match, however many, without scores. They come in the order of the query's `sort`, or in none."""
+        query = Query(query) if isinstance(query, str) else query
+        return self._plan(replace(query, cutoff=True, count_all=True, details=True)).every_match()
+
     def query_body(self, query: str | Query) -> Json:
         """The body that `search` sends, for any HTTP client to send itself."""
         return self._plan(query).body
 
     def concept_clause(self, query: str | Query) -> Json:
-        """The query's concept part as one clause, to put into a query of your own."""
+        """The matches as one clause, for the `filter` or `should` of a query of your own."""
         return self._plan(query).clause
 
     def suggest(self, prefix: str, limit: int = 10) -> list[str]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from semfeat_os.cli.exporting import ExportFormat, export
 from semfeat_os.cli.options import AsJson, Target, group, grouped
 from semfeat_os.cli.output import note, progress, safe, show, show_json
 from semfeat_os.errors import UsageError
@@ -69,20 +70,23 @@ def search(
     show_query: Annotated[bool, typer.Option("--show-query", help="Print the request body only.")] = False,
     show_clause: Annotated[bool, typer.Option("--show-clause", help="Print the matches as one clause.")] = False,
     count: Annotated[bool, typer.Option("--count", help="Print the number of matches only.")] = False,
+    export_as: Annotated[ExportFormat | None, typer.Option("--export", help="Print every match.")] = None,
     queries: Annotated[Path | None, typer.Option(help="A file of queries, answered as a TREC run.")] = None,
 ) -> None:
     """Find pictures by words, examples or both, and say why each matched."""
     query = _query(" ".join(text or ()), asking, ranking.query(k))
     if queries:
-        if query.ranks or query.facets or as_json or show_query or show_clause or count or query.sort:
+        if query.ranks or query.facets or as_json or show_query or show_clause or count or export_as or query.sort:
             raise UsageError("--queries takes its words and examples from the file, and prints only a TREC run.")
         _batch(target, queries, query)
-    elif not (query.ranks or query.filters or query.exclude or query.facets or query.sort or count):
+    elif not (query.ranks or query.filters or query.exclude or query.facets or query.sort or count or export_as):
         raise UsageError("The query is empty. Give words, --image FILE, --like ID, --concept NAME or --filter.")
     elif show_query:
         show_json(target.open().query_body(query))
     elif show_clause:
         show_json(target.open().concept_clause(query))
+    elif export_as:
+        export(target.open().matches(query), export_as)
     elif count:
         show(str(_read(target.open(), replace(query, k=1, cutoff=True, details=False, count_all=True)).total))
     elif as_json:

@@ -14,19 +14,24 @@ KEEP_ALIVE = "30m"
 MAX_FRUITLESS_SCROLLS = 5
 
 
-def scan(cluster: Cluster, index: str, body: Json, page: int = 1000, preference: str | None = None) -> Iterator[Json]:
+def scan(
+    cluster: Cluster, index: str, body: Json, page: int = 1000, preference: str | None = None, as_user: bool = False
+) -> Iterator[Json]:
     """Each hit once, from a snapshot of the index.
 
     If the snapshot is lost, to a node restart or a very slow consumer, the scan goes on in a new one and leaves
     out the records that it has given. To that end it keeps 8 bytes for each.
+
+    `as_user` lets the index's default search pipeline hide records.
     """
+    params: Json = {"preference": preference} | ({"search_pipeline": None} if as_user else {})
     given = array("q")
     backoff = Backoff(cluster.patience)
     fruitless = 0
     while True:
         earlier = set(given)
         try:
-            with closing(_scroll(cluster, index, body, page, preference)) as hits:
+            with closing(_scroll(cluster, index, body, page, params)) as hits:
                 for hit in hits:
                     key = hash((hit["_index"], hit["_id"], hit.get("_routing")))
                     if key not in earlier:
@@ -42,9 +47,9 @@ def scan(cluster: Cluster, index: str, body: Json, page: int = 1000, preference:
             backoff.wait(error)
 
 
-def _scroll(cluster: Cluster, index: str, body: Json, page: int, preference: str | None) -> Generator[Json, None, None]:
+def _scroll(cluster: Cluster, index: str, body: Json, page: int, extra: Json) -> Generator[Json, None, None]:
     # Refusing partial results turns a shard that is still recovering into a 503, which is waited for.
-    params = {"scroll": KEEP_ALIVE, "allow_partial_search_results": False, "preference": preference}
+    params = {"scroll": KEEP_ALIVE, "allow_partial_search_results": False, **extra}
     first = {"sort": ["_doc"], **body, "size": page, "track_total_hits": True}
     answer = cluster.search(index, first, params, patient=True)
     left, scroll_id = answer["hits"]["total"]["value"], answer.get("_scroll_id")

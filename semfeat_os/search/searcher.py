@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from semfeat_os.cluster.scan import scan
 from semfeat_os.errors import UsageError
 from semfeat_os.records import Json
 from semfeat_os.search.builder import SAME_COPIES, search_body
@@ -83,12 +84,13 @@ class Search:
             plan.blocked,
         )
 
-    def every_match(self, scan: Callable[[Json], Iterator[Json]]) -> Iterator[Hit]:
+    def every_match(self) -> Iterator[Hit]:
         """In the order of `sort`, or in none. They have no scores."""
         order = {"sort": sort_order(self._stored, self._query.sort)} if self._query.sort else {}
         unshown = [*self.body["_source"]["excludes"], "semfeat.thumbnail"]
         unranked = replace(self._plan, probes=(), features={}, labels=(), gist={})
-        for hit in scan({"query": self._plan.matches(), "_source": {"excludes": unshown}, **order}):
+        body = {"query": self._plan.matches(), "_source": {"excludes": unshown}, **order}
+        for hit in scan(self._stored.cluster, self._stored.name, body, as_user=True):
             yield explain(hit | {"_score": 0.0}, unranked, False, stored_thesaurus(self._stored))
 
     def _search(self, body: Json) -> Json:
