@@ -23,8 +23,9 @@ _LABEL_RELEVANCE = 0.6
 _SURE_PICTURE = 0.95
 """The confidence that a label needs to be a gist label with no word of the text behind it."""
 _NEWS = 0.2
-_PICTURE_ONLY = 0.2
-"""A search already scores the picture's own terms and vector, so what follows from them alone weighs less."""
+PICTURE_ONLY = 0.2
+"""A search already scores the picture's own terms and vector, so what follows from them alone weighs less,
+and ranks nothing."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +53,7 @@ class Candidates:
         ]
         return RankedGist(
             {name: chance for name, chance, _ in kept},
-            {name: round(chance * WEIGHT_SCALE * (1 if said else _PICTURE_ONLY)) for name, chance, said in kept},
+            {name: round(chance * WEIGHT_SCALE * (1 if said else PICTURE_ONLY)) for name, chance, said in kept},
             {
                 name.removesuffix(" (category)"): chance
                 for name, chance, _ in kept

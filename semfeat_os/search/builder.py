@@ -8,6 +8,7 @@ from itertools import chain
 
 from semfeat_os.concepts.bank import Bank
 from semfeat_os.concepts.semfeat import WEIGHT_SCALE
+from semfeat_os.gist.pipeline import PICTURE_ONLY
 from semfeat_os.records import Json
 from semfeat_os.search.boosts import Boosts, LabelBonus
 from semfeat_os.search.probes import Probe
@@ -69,7 +70,7 @@ class Plan:
         rivals = [feature_clauses(boosts) for boosts in self.rivals]
         if len(rivals) > 1:
             rivals = [[{"dis_max": {"queries": [{"bool": {"should": clauses}} for clauses in rivals]}}]]
-        gist = feature_clauses(self.gist)
+        gist = [_inferred(name, boost) for name, boost in self.gist.items()]
         if gist and self.literal:
             gist = [{"bool": {"should": gist, "must_not": list(self.literal), "minimum_should_match": 1}}]
         return [
@@ -126,6 +127,21 @@ def probe_boosts(probe: Probe) -> Boosts:
     return {
         f"{part}.{x}": _rounded(weight / WEIGHT_SCALE) for part, terms in parts.items() for x, weight in terms.items()
     }
+
+
+def least_counted(feature: str) -> int:
+    """Gist from the picture alone repeats its labels, which a search scores already."""
+    return round(PICTURE_ONLY * WEIGHT_SCALE) + 1 if feature.startswith("gist.") else 0
+
+
+def _inferred(feature: str, boost: float) -> Json:
+    (clause,), (weight,) = feature_clauses({feature: boost}), feature_clauses({feature: 1.0})
+    least = least_counted(feature)
+    return {"bool": {"must": clause, "filter": at_least(weight, least)}} if least else clause
+
+
+def at_least(query: Json, score: float) -> Json:
+    return {"function_score": {"query": query, "min_score": score}}
 
 
 def _rounded(boost: float) -> float:

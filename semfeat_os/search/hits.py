@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from semfeat_os.records import Json
 from semfeat_os.search.boosts import Boosts
-from semfeat_os.search.builder import Plan
+from semfeat_os.search.builder import Plan, least_counted
 from semfeat_os.search.fusion import ALL_WORDS, WORD
 from semfeat_os.themes.terms import Theme, stored_themes
 from semfeat_os.themes.thesaurus import Thesaurus
@@ -100,7 +100,7 @@ def _products(boosts: Boosts, semfeat: Json) -> Counter[str]:
     products: Counter[str] = Counter()
     for feature, boost in boosts.items():
         field_name, _, name = feature.partition(".")
-        if weight := semfeat.get(field_name, {}).get(name):
+        if (weight := semfeat.get(field_name, {}).get(name)) and weight >= least_counted(feature):
             products[name] += boost * weight
     return products
 

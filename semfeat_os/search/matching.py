@@ -7,7 +7,7 @@ from itertools import islice
 from semfeat_os.records import Json
 from semfeat_os.search import scoring
 from semfeat_os.search.boosts import Boosts, gist_boosts
-from semfeat_os.search.builder import SAME_COPIES, feature_clauses, probe_boosts, vector_score
+from semfeat_os.search.builder import SAME_COPIES, at_least, feature_clauses, probe_boosts, vector_score
 from semfeat_os.search.column import any_of
 from semfeat_os.search.filters import shows
 from semfeat_os.search.meaning import Meaning
@@ -97,10 +97,6 @@ class Matcher:
 
 def _least(bar: float) -> float:
     return scoring.LEAST_SHARED if bar >= scoring.NAME_BAR else scoring.FAINTEST
-
-
-def at_least(query: Json, score: float) -> Json:
-    return {"function_score": {"query": query, "min_score": score}}
 
 
 def all_of(clauses: list[Json]) -> Json:

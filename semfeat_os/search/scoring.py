@@ -16,7 +16,7 @@ NAME_WORDS = 3
 # Regions
 REGION_SPARSE = 9.0
 """More finds small things sooner, and lets them outrank the pictures that are about the word."""
-RARE_REGION = 0.5
+RARE_REGION = 0.25
 """The share of that for a keyword that captions never mention. Those are mostly asked for as a picture's subject."""
 BESIDE_REGIONS = 1.8
 """The factor of the whole picture's terms, which keeps them their say in the choice of candidates."""
