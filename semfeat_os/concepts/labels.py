@@ -23,6 +23,9 @@ _YOUTH, _OTHER_YOUTH = {"best": 0.028, "fast": 0.072}, 0.05
 _CHILD_WEIGHT, _CHILD_VOTE, _CHILD_SHARE = 36, 0.1, 0.5
 """A region weight above the first lowers that bar by the third's share, as for a child among adults, and one below
 raises it. Half that weight or the vote is needed at all, and all of it beside an animal: a puppy is young too."""
+_SOMEONE = 0.02
+"""The vote for "person" that a child needs where no grown person is seen. Small, clean and bright things look young."""
+_GROUPS = ("family", "couple", "team")
 _SHOWN_MARGIN, _SHOWN_VOTE = 32, 0.5
 """To be shown, a label that the whole picture's terms lack needs this much more region weight (half, for people
 and backgrounds), and a name that is no keyword needs this vote."""
@@ -41,6 +44,7 @@ class Labeller:
         child = bank.lexicon.find("child")
         self._child = None if child is None or bank.learned[child] else child
         self._children, self._animals = self._kinds_of("child"), self._kinds_of("animal")
+        self._people = self._kinds_of("person")
         floor, bar = BARS.get(model, (0, 0))
         self._least_weight = (bar - floor) * WEIGHT_SCALE
 
@@ -64,6 +68,7 @@ class Labeller:
             at, vote = keywords.of(lexicon.positions[name]), semfeat.labels[name]
             if regions is None or lexicon.columns["kind"][at] == "own" or self._borne_out(at, vote, support):
                 sure[at] = max(vote, sure.get(at, 0))
+        sure = self._without_namesakes(sure, places, semfeat.votes.get("person", 0))
         if self._child is not None and self._shows_child(semfeat, terms, regions is not None, sure):
             sure.setdefault(self._child, _LEAST_CONFIDENCE)
         else:
@@ -125,7 +130,21 @@ class Labeller:
         vote = semfeat.votes.get(self._lexicon.names[self._child or 0], 0)
         lead = _CHILD_SHARE * (max(weight, _CHILD_WEIGHT / 2) - _CHILD_WEIGHT) / WEIGHT_SCALE if looked else 0
         faint = self._animals.isdisjoint(sure) and (weight >= _CHILD_WEIGHT / 2 or vote >= _CHILD_VOTE)
-        return (faint or weight >= _CHILD_WEIGHT) and semfeat.youth + lead >= self._youth
+        someone = semfeat.votes.get("person", 0) >= _SOMEONE or not (self._people - self._children).isdisjoint(sure)
+        return someone and (faint or weight >= _CHILD_WEIGHT) and semfeat.youth + lead >= self._youth
+
+    def _without_namesakes(self, sure: dict[int, float], places: dict[int, Place], person: float) -> dict[int, float]:
+        """A computer mouse is no rodent, and a family of zebras no people."""
+        names = self._lexicon.names
+        named_after = {names[at].rpartition(" ")[2]: at for at in places.keys() & sure.keys() - self._animals}
+
+        def is_namesake(at: int) -> bool:
+            if names[at] in _GROUPS:
+                return person < _SOMEONE
+            thing = named_after.get(names[at]) if at in self._animals else None
+            return thing is not None and (at not in places or overlap(places[at], places[thing]) >= _SAME_PLACE)
+
+        return {at: confidence for at, confidence in sure.items() if not is_namesake(at)}
 
     def _confidence(self, weight: int) -> float:
         excess = (weight - self._least_weight) / WEIGHT_SCALE
