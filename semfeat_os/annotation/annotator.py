@@ -14,12 +14,14 @@ from semfeat_os.annotation.stamp import Stamp, flags
 from semfeat_os.annotation.vectors import as_stored, pack_vector, unpack_vector
 from semfeat_os.arrays import Floats
 from semfeat_os.concepts.bank import Bank
+from semfeat_os.concepts.grades import Grader
 from semfeat_os.concepts.labels import Labeller
 from semfeat_os.concepts.lexicon import Lexicon
 from semfeat_os.concepts.regions import Regions, Spotter
 from semfeat_os.concepts.semfeat import Extractor, Semfeat
+from semfeat_os.concepts.sentences import shipped_words
 from semfeat_os.concepts.shipped import patches_path
-from semfeat_os.concepts.words import Wording
+from semfeat_os.concepts.words import Wording, repeated
 from semfeat_os.encoders.checkpoints import model_name
 from semfeat_os.gist.anchors import Anchors
 from semfeat_os.gist.pipeline import NO_GIST, Candidates, GistFinder, RankedGist
@@ -88,6 +90,7 @@ class Annotator:
         self._thesaurus = thesaurus
         self._labeller = Labeller(bank, self._model)
         self._wording = Wording(bank.lexicon)
+        self._grader = Grader(bank, shipped_words(self._model))
         self._shared = Stamp.from_settings(settings)
 
     @cached_property
@@ -143,16 +146,32 @@ class Annotator:
             "stamp": stamp.terms(),
             "vector": pack_vector(reading.embedding, self.extractor.bank.frame.image_mean, semfeat.hubness),
         }
-        if self.settings.keywords:
-            words = {name: x for name, x in gist.beyond(semfeat.votes).items() if not corrections.denies(lexicon, name)}
-            found["words"] = corrections.without_words(self._wording.text(semfeat, words))
-            found["label_words"] = corrections.without_words(self._wording.label_text(words | semfeat.labels))
-        else:
+        found |= self._words(reading, corrections)
+        if not self.settings.keywords:
             found["flags"] = flags(found)
         found |= seen.kept
         if corrections.removed:
             found[CORRECTIONS] = found[CORRECTIONS] | {"hidden": _hidden(seen.regions, corrections, lexicon)}
         return found | {"thumbnail": seen.thumbnail} if seen.thumbnail else found
+
+    def _words(self, reading: Reading, corrections: Corrections) -> Json:
+        semfeat, lexicon, wording = reading.semfeat, self.extractor.bank.lexicon, self._wording
+        gist = {x: s for x, s in reading.gist.beyond(semfeat.votes).items() if not corrections.denies(lexicon, x)}
+        strengths, unfit = wording.strengths(semfeat, gist), wording.unfit(semfeat, gist)
+        unwanted = (
+            (lambda x: x in unfit or corrections.denies(lexicon, x)) if corrections.removed else unfit.__contains__
+        )
+        graded = self._grader.graded(reading.embedding, semfeat.regions, strengths, unwanted)
+        texts = (corrections.without_words(" ".join(words)) for words in graded.grades)
+        found: Json = {"graded_words": {f"g{number}": text for number, text in enumerate(texts, 1) if text}}
+        if not self.settings.keywords:
+            return found
+        labels = f"{wording.label_text(gist | semfeat.labels)} {repeated(graded.plain)}".strip()
+        # Without learned vectors, BM25 on `words` ranks better than the same words in grades.
+        return (found if shipped_words(self._model) else {}) | {
+            "words": corrections.without_words(wording.text(strengths)),
+            "label_words": corrections.without_words(labels),
+        }
 
 
 def _hidden(regions: Regions | None, corrections: Corrections, lexicon: Lexicon) -> Json:

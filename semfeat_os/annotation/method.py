@@ -4,8 +4,11 @@ A change of logic shows in no constant. Raise its part's number in `_REVISIONS` 
 """
 
 import re
+import zlib
 from importlib import import_module
 
+from semfeat_os.concepts.sentences import words_path
+from semfeat_os.encoders.checkpoints import PRESETS
 from semfeat_os.settings import PACKAGE_DATA
 
 _REVISIONS = {"text": 1, "preview": 1, "regions": 1, "bank": 1, "gist": 2}
@@ -13,7 +16,7 @@ _MODULES = {
     "text": ["pictures.metadata", "pictures.xmp"],
     "preview": ["pictures.thumbnails"],
     "regions": ["concepts.regions", "concepts.keywords"],
-    "bank": ["concepts.semfeat", "concepts.labels", "concepts.words", "knowledge.wordlists"],
+    "bank": ["concepts.semfeat", "concepts.labels", "concepts.words", "concepts.grades", "knowledge.wordlists"],
     "gist": [
         f"gist.{name}" for name in ("anchors", "creatures", "seeds", "paths", "graph", "features", "pipeline", "topics")
     ]
@@ -32,6 +35,7 @@ _FILES = {
     ],
 }
 """The lists that are read while annotating. The others are built into the bank and the knowledge base."""
+_WEIGHTS = {"bank": [words_path(preset) for preset in PRESETS]}
 
 
 def ingredients(part: str) -> list[object]:
@@ -41,6 +45,7 @@ def ingredients(part: str) -> list[object]:
         _REVISIONS[part],
         *(constants(module) for module in _MODULES[part]),
         *([line for line in lines if line and not line.startswith("#")] for lines in lists),
+        *(zlib.crc32(file.read_bytes()) for file in _WEIGHTS.get(part, ())),
     ]
 
 

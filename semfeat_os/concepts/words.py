@@ -2,21 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice
 
 from semfeat_os.concepts.lexicon import Lexicon, plain
 from semfeat_os.concepts.semfeat import Semfeat
+from semfeat_os.knowledge.wordlists import plural_form
 
 _FUNCTION_WORDS = """a an the and or of in on at to is are was were be been by for from with as into it its this that
 these those his her their there some while who has have"""
 FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 
+_MOST_WORDS = 56
+"""More find alike pictures a little better, at about seven bytes each."""
 _REPEATS = 12
 _LABEL_REPEATS = 4
 _FLOOR = 0.63
-_VOTE = 0.78
-_REGION, _FULL_REGION, _REGION_TERMS = 0.4, 70, 40
+_VOTE, _GIST = 0.35, 0.78
+_REGION, _FULL_REGION, _REGION_TERMS = 0.1, 70, 40
+"""More finds small things by `semfeat.words` alone, and makes pictures alike by what is in their corners."""
 _CONTRAST = 1.7
 """BM25 gives a word's first occurrence most of its score, so weak concepts must get none."""
 _POOLING = 1.9
@@ -35,22 +39,40 @@ class Wording:
         self._shares = lru_cache(None)(self._shares_of)
         self._label = lru_cache(None)(self._label_of)
 
-    def text(self, semfeat: Semfeat, extra: Mapping[str, float]) -> str:
-        """Each word repeated by its weight. `extra` holds further names with strengths in 0..1."""
+    def strengths(self, semfeat: Semfeat, extra: Mapping[str, float]) -> dict[str, float]:
+        """Of each word, up to about 1. `extra` holds further names with strengths in 0..1."""
         weights = list(semfeat.terms.values())
         low, high = (weights[-1] * _FLOOR, weights[0]) if weights else (0, 1)
         strengths = {name: ((weight - low) / (high - low)) ** _CONTRAST for name, weight in semfeat.terms.items()}
         for name, weight in islice(semfeat.regions.items(), _REGION_TERMS):
             strengths[name] = strengths.get(name, 0) + _REGION * (weight / _FULL_REGION) ** _CONTRAST
-        for name, share in (*semfeat.votes.items(), *extra.items()):
-            strengths[name] = strengths.get(name, 0) + _VOTE * share
+        for shares, factor in ((semfeat.votes, _VOTE), (extra, _GIST)):
+            for name, share in shares.items():
+                strengths[name] = strengths.get(name, 0) + factor * share
         pooled: defaultdict[str, float] = defaultdict(float)
         for name, strength in strengths.items():
             raised = strength**_POOLING
             for word, share in self._shares(name):
                 pooled[word] += raised * share
-        root = 1 / _POOLING
-        return "".join([f"{word} " * round(_REPEATS * total**root) for word, total in pooled.items()]).rstrip()
+        root, unfit = 1 / _POOLING, self.unfit(semfeat, extra)
+        return {word: total**root for word, total in pooled.items() if word not in unfit}
+
+    def text(self, strengths: Mapping[str, float]) -> str:
+        counts = {word: round(_REPEATS * strength) for word, strength in strengths.items()}
+        return repeated(dict(sorted(counts.items(), key=lambda each: -each[1])[:_MOST_WORDS]))
+
+    def unfit(self, semfeat: Semfeat, extra: Mapping[str, float]) -> frozenset[str]:
+        """The words for children, unless the picture has their label or its text speaks of one."""
+        named = (*semfeat.labels, *extra)
+        return self._child_words if self._child_words.isdisjoint(named) else frozenset()
+
+    @cached_property
+    def _child_words(self) -> frozenset[str]:
+        lexicon = self._lexicon
+        child, kinds = lexicon.find("child"), lexicon.columns["kind"]
+        children = [at for at, above in enumerate(lexicon.broader) if child in (at, *above) and kinds[at] == "person"]
+        names = [name for at in children for name in (lexicon.names[at], *lexicon.columns["synonyms"][at])]
+        return frozenset(form for name in names for form in (name, plural_form(name)))
 
     def label_text(self, labels: Mapping[str, float]) -> str:
         """Only the confident concepts, with strengths in 0..1. Excluding one of these words drops no faint trace."""
@@ -82,6 +104,12 @@ class Wording:
     def _entry(self, name: str) -> tuple[str, list[str]]:
         at, columns = self._lexicon.positions.get(name), self._lexicon.columns
         return ("", []) if at is None else (columns["kind"][at], columns["synonyms"][at])
+
+
+def repeated(counts: Mapping[str, int]) -> str:
+    """All the words, then those that count twice, and so on. That compresses far better than each word's own run."""
+    rounds = range(max(counts.values(), default=0))
+    return " ".join([word for done in rounds for word, count in counts.items() if count > done])
 
 
 def _content_words(phrase: str) -> list[str]:

@@ -68,7 +68,7 @@ def plan_adoption(cluster: Cluster, name: str, asked: EnrichFields) -> Adoption:
     changing = {
         index: mapping
         for index, mapping in mappings.items()
-        if not (Mark.from_mapping(mapping) and field_mapping(mapping, "semfeat.regions"))
+        if not (Mark.from_mapping(mapping) and field_mapping(mapping, "semfeat.graded_words"))
         or (fields.keywords and not field_mapping(mapping, "semfeat.stamp"))
     }
     known = [stored.settings.image_field, *stored.settings.text_fields] if stored else []

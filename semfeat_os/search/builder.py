@@ -20,7 +20,7 @@ SAME_COPIES = {"preference": "semfeat", "search_pipeline": None}
 They also go through the index's default search pipeline, which may be there to hide records.
 """
 
-_NOT_SHOWN = ["semfeat.vector", "semfeat.words", "semfeat.label_words", "semfeat.stamp", "semfeat.flags"]
+_NOT_SHOWN = ["semfeat.vector", "semfeat.*words", "semfeat.stamp", "semfeat.flags"]
 _MAX_TERMS = 256
 
 

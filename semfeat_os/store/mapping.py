@@ -40,8 +40,16 @@ def template(name: str) -> Json:
 def semfeat_mapping(mark: Mark, keywords: bool) -> Json:
     """What one put-mapping call adds to an index."""
     marked = {"properties": {"semfeat": {"properties": {"vector": {"meta": mark.meta()}}}}}
-    mapping = _merged(template("semfeat.mapping.json"), marked)
+    mapping = _merged(_merged(template("semfeat.mapping.json"), grades_mapping()), marked)
     return _merged(mapping, template("keywords.mapping.json")) if keywords else mapping
+
+
+def grades_mapping() -> Json:
+    """The graded words, indexed where no all-field query finds them. An index of an earlier release lacks them.
+
+    OpenSearch leaves out of `*` the fields that cannot be searched, and those whose names start with an underscore.
+    """
+    return template("grades.mapping.json")
 
 
 def lacking_mapping(mapping: Json) -> Json | None:

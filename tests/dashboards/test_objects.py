@@ -42,7 +42,9 @@ def test_the_saved_search_ranks_and_has_what_its_columns_show(sample_index):
     hits = discover(sample_index, "cats animal")
     assert names(hits)[0] == "cat"
     assert "raccoon" in names(hits)
-    assert hits[0]["_source"]["semfeat"].keys() == {"labels", "gist_labels", "thumbnail"}
+    shown = hits[0]["_source"]["semfeat"]
+    assert shown.keys() >= {"labels", "gist_labels", "thumbnail"}
+    assert shown.keys().isdisjoint({"vector", "visual", "regions", "words", "graded_words", "given", "stamp"})
     assert hits[0]["_source"]["semfeat"]["thumbnail"].startswith("data:image/")
     assert len(discover(sample_index)) == sample_index.status().records
 

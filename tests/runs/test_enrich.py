@@ -8,6 +8,7 @@ import pytest
 from semfeat_os import EnrichFields, EnrichOptions, IndexChoices, PictureIndex, Query
 from semfeat_os.cluster.connection import path
 from semfeat_os.errors import NotFoundError
+from semfeat_os.store.mapping import grades_mapping
 from tests.faults import FaultProxy, Reply
 from tests.runs.contents import behind, counts, put, raw, sources
 
@@ -53,7 +54,7 @@ def test_values_versions_routing_pipeline_and_meta_survive_enrich_and_removal(sh
     assert counts(photos.enrich(enriching())) == (1, 1, 0)
     assert raw(photos, "1", routing="eu").startswith(AWKWARD[:-2] + ',"semfeat":{')
     after = mapping_of(photos)
-    assert after["properties"].pop("semfeat") and after == before
+    assert all(map(after["properties"].pop, grades_mapping()["properties"])) and after == before
     assert counts(photos.enrich(EnrichOptions(image_root=enriching().image_root))) == (0, 2, 0)
 
     assert counts(photos.unenrich()) == (1, 1, 0)

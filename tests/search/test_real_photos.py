@@ -46,7 +46,9 @@ def test_words_steer_an_example(flickr, flickr_captions):
 
 def every_term(semfeat):
     for field, value in semfeat.items():
-        if field not in ("vector", "thumbnail", "stamp", "given") and not isinstance(value, int):
+        if field == "graded_words":
+            yield from " ".join(value.values()).split()
+        elif field not in ("vector", "thumbnail", "stamp", "given") and not isinstance(value, int):
             yield from value.split() if isinstance(value, str) else value
 
 

@@ -32,9 +32,11 @@ def found(index, query):
 def words_in(index):
     """Every word of every concept field."""
     objects = [hit["_source"]["semfeat"] for hit in scan(index.cluster, index.name, {})]
-    fields = {name for each in objects for name in each} - {"vector", "thumbnail", "stamp", "shown", "given"}
+    fields = {name for each in objects for name in each} - {"vector", "thumbnail", "stamp", "given", "path"}
     values = {name: [each.get(name, []) for each in objects] for name in fields}
-    return {name: {x for v in each for x in (v.split() if isinstance(v, str) else v)} for name, each in values.items()}
+    values["graded_words"] = [text for grades in values["graded_words"] for text in dict(grades).values()]
+    worded = {name: [v for v in each if not isinstance(v, int)] for name, each in values.items()}
+    return {name: {x for v in each for x in (v.split() if isinstance(v, str) else v)} for name, each in worded.items()}
 
 
 def test_albums_become_concepts_that_a_colleague_can_search_before_and_after_apply(archive, albums, monkeypatch):

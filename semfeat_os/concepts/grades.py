@@ -1,0 +1,116 @@
+"""A picture's words in a few grades of weight, each a field of its own, so that a `match` sums weights and not BM25.
+
+BM25 multiplies by a word's rarity, and gives a faint word half the score of a plain one. Both harm a sentence.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from semfeat_os.arrays import Floats, top
+from semfeat_os.concepts.bank import Bank
+from semfeat_os.concepts.keywords import keywords_of
+from semfeat_os.concepts.semfeat import WEIGHT_SCALE
+from semfeat_os.concepts.sentences import WordVectors
+
+GRADES = (0.07, 0.12, 0.17, 0.22, 0.27, 0.32)
+"""The weight that each grade stands for. The mapping has a field for each."""
+_KEPT = 130
+"""Words of a picture. More rank long sentences better, at about five bytes each."""
+_REGION, _REGION_POWER = 0.3, 4
+"""What a region's keyword adds to a word, by this power of their cosine."""
+_BESIDE, _ALONE, _AT_LEAST = 0.05, 0.3, 0.2
+"""What the strength of a word's concepts adds to its learned weight, is worth without one, and is worth at least."""
+_USUAL_SHARE, _COMMON_KEPT, _COMMON_WEIGHT = 0.002, 0.025, 0.017
+"""For each factor of e by which more captions have a word, its head start in being kept, and in weight."""
+_FAINTEST = 0.03
+"""For a word that has no learned weight."""
+_EVEN, _BEST, _COMMONEST = 0.13, 40, 600
+"""Some pictures fit every word well. So the mean of the best of the commonest words is moved halfway to this."""
+_PLAIN, _PLAIN_ANIMAL, _PLAIN_STEP = 0.14, 0.28, 0.04
+"""The weight from which a word is plain to see. Less ranks a search bar better, and lets `-word` drop more by mistake.
+Any fur is faintly every animal."""
+
+
+@dataclass(frozen=True, slots=True)
+class Graded:
+    grades: list[list[str]]
+    """The words of each of `GRADES`."""
+    plain: dict[str, int]
+    """Those that are plain to see, each with how often to repeat it."""
+
+
+class Grader:
+    """Safe to share between threads."""
+
+    def __init__(self, bank: Bank, learned: WordVectors | None) -> None:
+        self._bank, lexicon = bank, bank.lexicon
+        learned = learned or WordVectors([], np.zeros((0, len(bank.frame.image_mean)), np.float32), np.ones(0, "f"))
+        # A word that names a concept of the user's own answers to that concept alone.
+        own = {at for at, kind in enumerate(lexicon.columns["kind"]) if kind == "own"}
+        kept = [
+            row
+            for row, forms in enumerate(learned.forms)
+            if not any(lexicon.is_removed(form) or (own and lexicon.find(form) in own) for form in forms)
+        ]
+        self._forms = [learned.forms[row] for row in kept]
+        self._rows = {form: row for row, forms in enumerate(self._forms) for form in forms}
+        self._vectors = learned.vectors[kept]
+        self._common = np.log(learned.shares[kept] / _USUAL_SHARE)
+        self._near: dict[str, Floats] = {}
+        self._bars: dict[str, float] = {}
+
+    def graded(
+        self,
+        embedding: Floats,
+        regions: Mapping[str, int],
+        strengths: Mapping[str, float],
+        unwanted: Callable[[str], bool],
+    ) -> Graded:
+        """From a (d,) embedding, its region terms, and the strengths of its concepts' words."""
+        others = [
+            word for word, strength in strengths.items() if word not in self._rows and _ALONE * strength >= _FAINTEST
+        ]
+        known = [word for word in strengths if word in self._rows]
+        concepts = np.zeros(len(self._forms), np.float32)
+        np.maximum.at(concepts, [self._rows[word] for word in known], [strengths[word] for word in known])
+        weights = _evened(self._vectors @ self._bank.frame.place_images(embedding)) + self._of_regions(regions)
+        weights = np.maximum(weights + _BESIDE * concepts, _AT_LEAST * concepts)
+        weights = np.concatenate([weights, [_ALONE * strengths[word] for word in others]])
+        common = np.pad(self._common, (0, len(others)))
+        chosen = top(np.where(weights > 0, weights + _COMMON_KEPT * common, -1), _KEPT)
+        # The same order in every record compresses best.
+        chosen = np.sort(chosen[weights[chosen] > 0])
+        grades = np.abs((weights + _COMMON_WEIGHT * common)[chosen, None] - GRADES).argmin(axis=1)
+        found = Graded([[] for _ in GRADES], {})
+        for grade, at, weight in sorted(zip(grades.tolist(), chosen.tolist(), weights[chosen].tolist(), strict=True)):
+            forms = self._forms[at] if at < len(self._forms) else [others[at - len(self._forms)]]
+            if not any(map(unwanted, forms)):
+                found.grades[grade].append(forms[0])
+                if weight > _PLAIN and weight > self._bar(forms):
+                    found.plain[forms[0]] = 1 + int((weight - _PLAIN) / _PLAIN_STEP)
+        return found
+
+    def _of_regions(self, regions: Mapping[str, int]) -> Floats | float:
+        if new := [name for name in regions if name not in self._near]:
+            models = self._bank.directions[[self._bank.lexicon.positions[name] for name in new]]
+            self._near.update(zip(new, np.maximum(models @ self._vectors.T, 0) ** _REGION_POWER, strict=True))
+        weights = np.array(list(regions.values()), np.float32) * (_REGION / WEIGHT_SCALE)
+        return weights @ np.array([self._near[name] for name in regions]) if regions else 0.0
+
+    def _bar(self, forms: list[str]) -> float:
+        if forms[0] not in self._bars:
+            self._bars[forms[0]] = _PLAIN_ANIMAL if self._is_animal(forms) else _PLAIN
+        return self._bars[forms[0]]
+
+    def _is_animal(self, forms: Iterable[str]) -> bool:
+        lexicon = self._bank.lexicon
+        return any(at is not None and keywords_of(lexicon).is_kind(at, "animal") for at in map(lexicon.find, forms))
+
+
+def _evened(weights: Floats) -> Floats:
+    """The rows are in order of commonness."""
+    if not len(weights):
+        return weights
+    return weights * np.sqrt(_EVEN / max(np.sort(weights[:_COMMONEST])[-_BEST:].mean(), _FAINTEST))
