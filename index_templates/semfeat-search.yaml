@@ -1,49 +1,56 @@
-# Plain words `q`, matched against the picture's concepts and the record's own text. Parameters: docs/http.md.
-# An empty `match` with `zero_terms_query` is true exactly where its field is mapped, and costs nothing. That is how
-# one template serves enriched indexes too: there `q` is taken as a concept's name, and the text is the default fields.
+# Plain words `q`, matched against the picture's words and the record's own text.
+# An empty `match` with `zero_terms_query` is true exactly where its field is mapped. That is how one
+# template serves enriched indexes too, whose text is in their default fields.
 # Mustache has no arithmetic, so a script applies `image_weight`, and only when it is given.
+# Parameters: docs/http.md. Written by `python -m semfeat_os.build.templates`.
 script:
   lang: mustache
   source: |
     {
       "size": "{{size}}{{^size}}10{{/size}}",
       "from": "{{from}}{{^from}}0{{/from}}",
-      "track_total_hits": false,
-      "_source": {"excludes": ["semfeat.v*", "semfeat.regions", "semfeat.*words", "semfeat.gist", "semfeat.given", "semfeat.stamp", "semfeat.flags"]},
+      "track_total_hits": {{#no_total}}false{{/no_total}}{{^no_total}}true{{/no_total}},
+      "_source": {"excludes": [
+        "semfeat.v*", "semfeat.regions", "semfeat.*words", "semfeat.gist", "semfeat.given", "semfeat.stamp", "semfeat.flags"
+      ]},
       "query": {"bool": {
         "should": [
-          {{#image_weight}}{"script_score": {"query": {{/image_weight}}{"bool": {"should": [
-            {"match": {"semfeat.words": "{{q}}"}},
-            {"match": {"semfeat.label_words": {"query": "{{q}}", "boost": 0.15}}},
-            {"rank_feature": {"field": "semfeat.visual.{{q}}", "linear": {}, "boost": 0.006}},
+          {{#image_weight}}{"function_score": {"query": {{/image_weight}}{"bool": {"should": [
+            {"multi_match": {"query": "{{q}}", "type": "most_fields", "fields": ["_semfeat_g1^0.91", "_semfeat_g2^1.37", "_semfeat_g3^1.77", "_semfeat_g4^2.15", "_semfeat_g5^2.51", "_semfeat_g6^2.85"]}},
+            {"match": {"semfeat.words": {"query": "{{q}}", "boost": 0.3}}},
+            {"match": {"semfeat.label_words": {"query": "{{q}}", "boost": 0.1}}},
+            {"match_phrase": {"semfeat.label_words": {"query": "{{q}}", "boost": 0.1}}},
+            {"rank_feature": {"field": "semfeat.visual.{{q}}", "linear": {}, "boost": 0.016}},
+            {"rank_feature": {"field": "semfeat.regions.{{q}}", "linear": {}, "boost": 0.006}},
             {"rank_feature": {"field": "semfeat.themes.{{q}}", "linear": {}, "boost": 0.02}},
-            {"rank_feature": {"field": "semfeat.regions.{{q}}", "linear": {}, "boost": 0.03}},
-            {"bool": {
-              "must": {"rank_feature": {"field": "semfeat.visual.{{q}}", "linear": {}, "boost": 0.1}},
-              "must_not": {"match": {"semfeat.words": {"query": "", "zero_terms_query": "all"}}}
-            }}
-          ]}}{{#image_weight}}, "min_score": 1e-9, "script": {
-            "params": {"w": "{{image_weight}}"},
-            "source": "double w = Double.parseDouble(params.w); if (!(w >= 0 && w <= 1)) { throw new IllegalArgumentException('image_weight must be between 0 and 1'); } return _score * 2 * w;"
-          }}}{{/image_weight}},
-          {{#image_weight}}{"script_score": {"query": {{/image_weight}}{"bool": {"should": [
-            {"multi_match": {
-              "query": "{{q}}", "fields": [{{#fields}}"{{.}}", {{/fields}}"semfeat.text"], "lenient": true
-            }},
-            {"multi_match": {
-              "query": "{{q}}", "boost": 2, "fields": [{{#fields}}"{{.}}", {{/fields}}"semfeat.text"], "lenient": true, "type": "phrase"
-            }}{{^fields}},
             {"bool": {
               "should": [
-                {"multi_match": {"query": "{{q}}", "lenient": true}},
-                {"multi_match": {"query": "{{q}}", "boost": 2, "lenient": true, "type": "phrase"}}
+                {"match": {"semfeat.words": {"query": "{{q}}", "boost": 0.7}}},
+                {"bool": {
+                  "must": {"rank_feature": {"field": "semfeat.visual.{{q}}", "linear": {}, "boost": 0.1}},
+                  "must_not": {"match": {"semfeat.words": {"query": "", "zero_terms_query": "all"}}}
+                }}
+              ],
+              "must_not": {"exists": {"field": "_semfeat_g*"}}
+            }}
+          ]}}{{#image_weight}}, "boost_mode": "replace", "min_score": 1e-9, "script_score": {"script": {
+            "params": {"w": "{{image_weight}}"},
+            "source": "double w = Double.parseDouble(params.w); if (!(w >= 0 && w <= 1)) { throw new IllegalArgumentException('image_weight must be between 0 and 1'); } return _score * 2 * w;"
+          }}}}{{/image_weight}},
+          {{#image_weight}}{"function_score": {"query": {{/image_weight}}{"bool": {"should": [
+            {"multi_match": {"query": "{{q}}", "boost": 0.65, "lenient": true, "fields": [{{#fields}}"{{.}}", {{/fields}}"semfeat.text"]}},
+            {"multi_match": {"query": "{{q}}", "boost": 2.0, "lenient": true, "type": "phrase", "fields": [{{#fields}}"{{.}}", {{/fields}}"semfeat.text"]}}
+            {{^fields}}, {"bool": {
+              "should": [
+                {"multi_match": {"query": "{{q}}", "boost": 0.65, "lenient": true}},
+                {"multi_match": {"query": "{{q}}", "boost": 2.0, "lenient": true, "type": "phrase"}}
               ],
               "must_not": {"match": {"semfeat.text": {"query": "", "zero_terms_query": "all"}}}
             }}{{/fields}}
-          ]}}{{#image_weight}}, "min_score": 1e-9, "script": {
+          ]}}{{#image_weight}}, "boost_mode": "replace", "min_score": 1e-9, "script_score": {"script": {
             "params": {"w": "{{image_weight}}"},
-            "source": "_score * 2 * (1 - Double.parseDouble(params.w))"
-          }}}{{/image_weight}}
+            "source": "double w = Double.parseDouble(params.w); if (!(w >= 0 && w <= 1)) { throw new IllegalArgumentException('image_weight must be between 0 and 1'); } return _score * 2 * (1 - w);"
+          }}}}{{/image_weight}}
         ],
         "minimum_should_match": 1,
         "filter": [

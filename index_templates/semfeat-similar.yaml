@@ -1,14 +1,17 @@
-# Pictures like that of the record `id`. Parameters: docs/http.md.
-# The suggester suggests nothing. It makes an index without `semfeat.words` an error, and not an empty answer.
+# Pictures like that of the record `id`.
+# The suggester suggests nothing. It makes an index without `semfeat.words` an error, not an empty answer.
+# Parameters: docs/http.md. Written by `python -m semfeat_os.build.templates`.
 script:
   lang: mustache
   source: |
     {
+      "suggest": {"needs_words": {"text": "a", "term": {"field": "semfeat.words"}}},
       "size": "{{size}}{{^size}}10{{/size}}",
       "from": "{{from}}{{^from}}0{{/from}}",
-      "track_total_hits": false,
-      "_source": {"excludes": ["semfeat.v*", "semfeat.regions", "semfeat.*words", "semfeat.gist", "semfeat.given", "semfeat.stamp", "semfeat.flags"]},
-      "suggest": {"needs_words": {"text": "a", "term": {"field": "semfeat.words"}}},
+      "track_total_hits": {{#no_total}}false{{/no_total}}{{^no_total}}true{{/no_total}},
+      "_source": {"excludes": [
+        "semfeat.v*", "semfeat.regions", "semfeat.*words", "semfeat.gist", "semfeat.given", "semfeat.stamp", "semfeat.flags"
+      ]},
       "query": {"bool": {
         "should": [
           {"more_like_this": {

@@ -1,7 +1,7 @@
 """What a piece of text asks of a picture: a concept in any language, or free text."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
@@ -42,7 +42,9 @@ class Meaning:
         """To rank by."""
         if self.concept is not None:
             return named_probe(bank, self.concept, regions)
-        return with_regions(bank, self.whole, None) if regions and not self.sentence else self.whole
+        if self.sentence:
+            return replace(self.whole, terms={x: w * scoring.SENTENCE_TERMS for x, w in self.whole.terms.items()})
+        return with_regions(bank, self.whole, None) if regions else self.whole
 
 
 def meaning_of(bank: Bank, text: str, encoder: Callable[[], "Encoder"]) -> Meaning | None:

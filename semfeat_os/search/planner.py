@@ -7,6 +7,7 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from semfeat_os.concepts.lexicon import Lexicon, plain
+from semfeat_os.concepts.words import FUNCTION_WORDS
 from semfeat_os.records import Json
 from semfeat_os.search import scoring
 from semfeat_os.search.boosts import gist_boosts, label_bonus
@@ -98,12 +99,23 @@ def plan_query(stored: StoredIndex, query: Query, encoder: Callable[[], "Encoder
         # Gist follows from both the picture and the text, so it has no part in either alone.
         gist=gist_boosts(stored, phrases, inferred) | theme_boosts(stored, phrases, inferred),
         literal=words.all_present(),
-        text=words.clauses(text_weight),
+        text=[*words.clauses(text_weight), *_graded(known, picture_weight)],
         match=all_of(parts) if parts else None,
         exact=not gate,
         sentence=any(each.sentence for each in known),
         reading=reading,
     )
+
+
+def _graded(meanings: list[Meaning], weight: float) -> list[Json]:
+    """Sentences against the pictures' graded words, which find better candidates than concept terms alone."""
+    words = [word for each in meanings if each.sentence for word in each.text.split()]
+    words = [word for word in words if plain(word) not in FUNCTION_WORDS][: scoring.MOST_GRADED]
+    if not words:
+        return []
+    boost = round(weight * scoring.SENTENCE_WORDS / math.sqrt(len(words)), 4)
+    asked = {"query": " ".join(words), "type": "most_fields", "fields": scoring.GRADE_FIELDS, "boost": boost}
+    return [{"multi_match": asked}]
 
 
 def _words(stored: StoredIndex, parsed: Parsed, meanings: list[Meaning]) -> Words:

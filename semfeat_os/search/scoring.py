@@ -1,5 +1,7 @@
 """Every scoring constant of a search. The unit of score is the deviation of a text's match with unrelated photos."""
 
+from semfeat_os.concepts.grades import GRADES
+
 ANSWER = 4.6
 """What a picture scores that plainly fits a text. Sure evidence of any other kind is given as much."""
 KEEP = 3.4
@@ -12,6 +14,10 @@ TEXT_MEAN_KEPT = 0.15
 HUB_PENALTY = 0.55
 NAME_WORDS = 3
 """Up to this many words are embedded as a name, and more as a sentence."""
+SENTENCE_TERMS, SENTENCE_WORDS = 1.3, 0.3
+"""The factor of a sentence's concept terms, and of its graded words over the root of their number. More keeps the best
+hit in a smaller window, and lets the terms overrule the vector."""
+MOST_GRADED = 32
 
 # Regions
 REGION_SPARSE = 9.0
@@ -106,3 +112,17 @@ SENTENCE_WINDOW, WORD_WINDOW = 12, 3
 """The window is this many times the root of a shard's records. Terms recall a sentence less well than a word."""
 COUNTED = 5_000
 """How many candidates of a free text are tested. More counts further, at about ten microseconds each."""
+
+# Plain words. After a change, `python -m semfeat_os.build.templates` writes these into the stored templates.
+GRADE_GAIN, GRADE_POWER = 6.7, 0.75
+"""A lower power favours pictures that have all of the words faintly, over those that have one plainly."""
+GRADE_FIELDS = [f"_semfeat_g{at}^{GRADE_GAIN * weight**GRADE_POWER:.2f}" for at, weight in enumerate(GRADES, 1)]
+PLAIN_WORDS, PLAIN_LABEL, PLAIN_LABEL_PHRASE, PLAIN_TEXT, PLAIN_TEXT_PHRASE = 0.3, 0.1, 0.1, 0.65, 2.0
+"""A BM25 point of each field, beside the grades. More for the last puts a name before pictures of its words, and a
+passing mention before a picture of the thing."""
+PLAIN_VISUAL, PLAIN_REGION, PLAIN_THEME = 0.016, 0.006, 0.02
+"""Each unit of a concept's weight, where the words are exactly its name."""
+PLAIN_WORDS_ALONE, PLAIN_VISUAL_ALONE = 0.7, 0.1
+"""What these gain in a record without grades, and in an index without `semfeat.words` either."""
+SIMILAR_WORDS = 64
+"""Of an example's words. More are slower, and mostly say what all pictures share."""
