@@ -1,35 +1,45 @@
-"""MAP@100 with no model, in one plain request, beside dense cosine; and what `semfeat.words` costs."""
+"""MAP@100 with no model, in one plain request, beside dense cosine; and what the words cost and do for the window."""
 
 import argparse
 import re
-import time
+from dataclasses import replace
+from statistics import fmean
 
 import orjson
+import yaml
 
-from benchmarks.harness import DATA, RememberingModels, drop, ingested, stored_vectors, table
-from benchmarks.tasks import DEPTH, SENTENCES, TASKS, Task
+from benchmarks.harness import DATA, RememberingModels, connect, drop, ingested, table
+from benchmarks.tasks import CROWDED, DEPTH, SENTENCES, TASKS, Task
 from semfeat_os import IndexChoices, PictureIndex, Query
 from semfeat_os.cluster.bulk import Action, BulkWriter
 from semfeat_os.cluster.connection import path
 from semfeat_os.cluster.scan import scan
-from semfeat_os.concepts.semfeat import Extractor
-from semfeat_os.concepts.words import Wording
 from semfeat_os.evaluation.metrics import Ranking
 from semfeat_os.records import Json
+from semfeat_os.settings import templates_dir
 from semfeat_os.store.mapping import new_index
-from semfeat_os.store.templates import install_templates
+
+IDS_ALONE = {"stored_fields": "_none_", "docvalue_fields": ["_id"]}
+"""Reading a hundred stored records takes thirty times as long as ranking them."""
+MEASURED = [*TASKS, Task("clutter", "sentences"), *CROWDED]
+EVERY_PHOTO = ("sentences", "objects", "scenes", "clutter", "mirflickr", "background")
 
 
 def ranking(photos: PictureIndex, endpoint: str, body: Json) -> Ranking:
-    params = {"filter_path": "hits.hits._id,hits.hits._score"}
+    params = {"filter_path": "hits.hits.fields,hits.hits._score"}
     answer = photos.cluster.request("POST", path(photos.name) + endpoint, body, params)
-    return [(hit["_id"], hit["_score"]) for hit in answer.get("hits", {}).get("hits", [])]
+    return [(hit["fields"]["_id"][0], hit["_score"]) for hit in answer.get("hits", {}).get("hits", [])]
 
 
 def by_template(photos: PictureIndex, task: Task, **more: object) -> float:
+    """The template goes with each request, since any other ingest on the cluster may replace the stored one."""
+    name = "similar" if task.kind == "examples" else "search"
+    source = yaml.safe_load((templates_dir() / f"semfeat-{name}.yaml").read_bytes())["script"]["source"]
+    source = re.sub(r'"_source": {.*?]}', orjson.dumps(IDS_ALONE).decode()[1:-1], source, count=1, flags=re.DOTALL)
+
     def body(query: Query) -> Json:
-        name, params = ("similar", {"id": query.like[0]}) if query.like else ("search", {"q": query.text})
-        return {"id": f"semfeat-{name}", "params": params | {"size": DEPTH} | more}
+        params = {"id": query.like[0]} if query.like else {"q": query.text}
+        return {"source": source, "params": params | {"size": DEPTH} | more}
 
     return task.score({id_: ranking(photos, "/_search/template", body(query)) for id_, query in task.queries().items()})
 
@@ -37,7 +47,7 @@ def by_template(photos: PictureIndex, task: Task, **more: object) -> float:
 def typed(text: str, size: int) -> Json:
     """As the Lucene mode of Dashboards sends it."""
     query = {"bool": {"must": [{"query_string": {"query": text, "analyze_wildcard": True}}]}}
-    return {"query": query, "size": size, "_source": False}
+    return {"query": query, "size": size} | IDS_ALONE
 
 
 def by_search_bar(photos: PictureIndex, task: Task, form: str) -> float | str:
@@ -64,70 +74,85 @@ def bytes_a_record(photos: PictureIndex, excludes: list[str]) -> float:
     return sum(int(segment["size"]) for segment in segments if segment["searchable"] == "true") / len(hits)
 
 
-def wording_ms(photos: PictureIndex) -> float:
-    bank = photos.stored().bank
-    semfeats, wording = Extractor(bank).extract(stored_vectors(photos.stored())[1]), Wording(bank.lexicon)
-    started = time.thread_time()
-    for semfeat in semfeats:
-        wording.text(semfeat, {})
-        wording.label_text(semfeat.labels)
-    return (time.thread_time() - started) * 1000 / len(semfeats)
+class Measures:
+    def __init__(self, model: str, reuse: bool) -> None:
+        self._model, self._reuse, self._models = model, reuse, RememberingModels()
+        self._indexes: dict[str, PictureIndex] = {}
 
+    def index(self, name: str, *manifests: str) -> PictureIndex:
+        if name not in self._indexes:
+            own = f"templates-{self._model}-{name}"
+            photos = PictureIndex(connect(), f"bench-{own}", self._models)
+            if not (self._reuse and photos.cluster.exists(photos.name)):
+                files = [DATA / each for each in manifests or [f"{name}/records.jsonl"]]
+                photos = ingested(own, files, IndexChoices(self._model), self._models)
+            self._indexes[name] = photos
+        return self._indexes[name]
 
-def measure(model: str) -> None:
-    models, rows, costs = RememberingModels(), [], []
-    for collection in ("objects", "scenes"):
-        photos = ingested("templates", [DATA / collection / "records.jsonl"], IndexChoices(model), models)
-        install_templates(photos.stored())
-        for task in (task for task in TASKS if task.collection == collection):
+    def quality(self) -> None:
+        rows = []
+        for task in MEASURED:
+            photos = self.index(task.collection)
             dense, ours = task.dense(photos), by_template(photos, task)
-            bars = [by_search_bar(photos, task, form) for form in ("{}", "semfeat.words:({})")]
-            rows.append([task, dense, ours, ours / dense, *bars])
-        words = bytes_a_record(photos, ["semfeat.thumbnail"])
-        words -= bytes_a_record(photos, ["semfeat.thumbnail", "semfeat.words"])
-        costs.append([collection, round(words), wording_ms(photos)])
-    table([f"`{model}`", "dense", "template", "of dense", "search bar", "search bar, `semfeat.words:`"], rows)
-    table(["`semfeat.words`", "bytes a record", "CPU ms a record"], costs)
-    drop(photos.cluster, photos.name)
+            rows.append([task, dense, ours, ours / dense, by_search_bar(photos, task, "{}")])
+        table([f"`{self._model}`", "dense", "template", "of dense", "search bar"], rows)
 
+    def fusion(self) -> None:
+        photos = self.index("captioned", "sentences/captioned.jsonl")
+        dense, ours = SENTENCES.dense(photos), by_template(photos, SENTENCES)
+        table(["", "dense", "template", "of dense"], [["captioned sentences", dense, ours, ours / dense]])
 
-def exclusion(model: str) -> None:
-    """The index has no captions. They only say which photos show what."""
-    photos = ingested("templates", [DATA / "sentences" / "records.jsonl"], IndexChoices(model))
-    rows = map(orjson.loads, (DATA / "sentences" / "captioned.jsonl").read_bytes().splitlines())
-    captions = {row["id"]: row["caption"].lower() for row in rows}
-    dogs, cats = ({id_ for id_ in captions if re.search(rf"\b{word}s?\b", captions[id_])} for word in ("dog", "cat"))
-    dogs -= cats
-    found = {
-        text: {id_ for id_, _ in ranking(photos, "/_search", typed(text, len(captions)))}
-        for text in ("dogs", "dogs -cat", "dogs -horse")
-    }
-    table(
-        [f"Of {len(dogs)} dog photos without a cat", *found], [["found", *(len(dogs & ids) for ids in found.values())]]
-    )
-    best = [[captions[id_]] for id_, _ in ranking(photos, "/_search", typed("dog beach", 10))]
-    table(["The captions of the top 10 for `dog beach`"], best)
-    drop(photos.cluster, photos.name)
+    def size(self) -> None:
+        photos, left_out = self.index("mirflickr"), ["semfeat.thumbnail"]
+        whole, without = (bytes_a_record(photos, left_out + more) for more in ([], ["semfeat.graded_words"]))
+        table(["bytes a record", "of which graded words"], [[round(whole), round(whole - without)]])
 
+    def exclusion(self) -> None:
+        """The index has no captions. They only say which photos show what."""
+        photos = self.index("sentences")
+        rows = map(orjson.loads, (DATA / "sentences" / "captioned.jsonl").read_bytes().splitlines())
+        captions = {row["id"]: row["caption"].lower() for row in rows}
+        dogs, cats = ({id_ for id_ in captions if re.search(rf"\b{x}s?\b", captions[id_])} for x in ("dog", "cat"))
+        dogs -= cats
+        found = {
+            text: len(dogs & {id_ for id_, _ in ranking(photos, "/_search", typed(text, len(captions)))})
+            for text in ("dogs", "dogs -cat", "dogs -horse")
+        }
+        table([f"Of {len(dogs)} dog photos without a cat", *found], [["found", *found.values()]])
 
-def fusion(model: str) -> None:
-    photos = ingested("templates", [DATA / "sentences" / "captioned.jsonl"], IndexChoices(model))
-    variants = {"text alone": {"image_weight": 0}, "default": {}, "picture alone": {"image_weight": 1}}
-    scores = [by_template(photos, SENTENCES, **params) for params in variants.values()]
-    table([f"`{model}`", *variants], [["captioned sentences", *scores]])
-    drop(photos.cluster, photos.name)
+    def window(self) -> None:
+        photos = self.index("sentences")
+
+        def firsts(window: int) -> list[list[str]]:
+            queries = SENTENCES.queries(window=window, cutoff=False, details=False).values()
+            return [[hit.id for hit in photos.search(replace(query, k=1))] for query in queries]
+
+        pairs = zip(firsts(5), firsts(photos.status().records), strict=True)
+        kept = fmean(one == other for one, other in pairs if other)
+        table(["", "keep the first hit of an exhaustive window"], [["`--window 5`", kept]])
+
+    def scale(self) -> None:
+        photos = self.index("all", *(f"{name}/records.jsonl" for name in EVERY_PHOTO))
+        row = [photos.status().records, SENTENCES.dense(photos), SENTENCES.ours(photos, cutoff=False, details=False)]
+        table(["photos", "sentences: dense", "`semfeat search`"], [row])
+
+    def close(self) -> None:
+        for photos in () if self._reuse else self._indexes.values():
+            drop(photos.cluster, photos.name)
 
 
 def main() -> None:
+    parts = ["quality", "fusion", "size", "exclusion", "window", "scale"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", nargs="+", default=["best", "fast"])
-    parser.add_argument("--fusion", action="store_true", help="also the captioned sentences, which take minutes")
+    parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--reuse", action="store_true", help="keep the indexes, and use those of an earlier run")
     options = parser.parse_args()
     for model in options.models:
-        measure(model)
-        exclusion(model)
-        if options.fusion:
-            fusion(model)
+        measures = Measures(model, options.reuse)
+        for part in options.parts:
+            getattr(measures, part)()
+        measures.close()
 
 
 if __name__ == "__main__":
