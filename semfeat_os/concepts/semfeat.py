@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from semfeat_os.arrays import Floats, top, unit
 from semfeat_os.concepts.bank import Bank
 
-DEFAULT_K = 96
+DEFAULT_K = 64
 WEIGHT_SCALE = 250
 """Weights are whole numbers up to this, which `rank_features` stores exactly."""
 LEARNED_LABEL = 0.3
