@@ -14,12 +14,15 @@ from benchmarks.harness import DATA, connect, drop, table
 from semfeat_os.settings import cache_dir, sample_dir
 
 INDEX = "bench-ingest"
-LARGE_DISTINCT, LARGE_LINKS = 50, 12
+LARGE_DISTINCT, LARGE_COPIES = 50, 12
 
 
 def large_photos() -> Path:
-    """600 JPEGs of 12 MP and about 3 MB: Flickr photos enlarged and given a sensor's noise, each under 12 names."""
-    folder = cache_dir() / "benchmark-12mp"
+    """600 JPEGs of 12 MP and about 3 MB: Flickr photos enlarged and given a sensor's noise, each saved 12 times.
+
+    Each copy ends in a byte of its own, since ingest encodes the same bytes only once.
+    """
+    folder = cache_dir() / "benchmark-12mp-distinct"
     if not folder.exists():
         unfinished = folder.with_suffix(".part")
         unfinished.mkdir(exist_ok=True)
@@ -28,8 +31,8 @@ def large_photos() -> Path:
             pixels = np.asarray(Image.open(file).convert("RGB").resize((4000, 3000))) + noise
             first = unfinished / f"0-{file.name}"
             Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(first, quality=92)
-            for copy in range(1, LARGE_LINKS):
-                os.link(first, unfinished / f"{copy}-{file.name}")
+            for copy in range(1, LARGE_COPIES):
+                (unfinished / f"{copy}-{file.name}").write_bytes(first.read_bytes() + bytes([copy]))
         unfinished.rename(folder)
     return folder
 

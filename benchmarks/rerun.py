@@ -34,12 +34,15 @@ PEAK = (
 )
 
 
-def linked(folder: Path, photos: list[Path], count: int) -> Path:
-    """Ten subfolders of hard links, each named after its photo."""
+def linked(folder: Path, photos: list[Path], count: int, distinct: bool = False) -> Path:
+    """Ten subfolders of hard links, each named after its photo, or of copies that end in bytes of their own."""
     for number in range(count):
         part, photo = folder / str(number % 10), photos[number // 10 % len(photos)]
         part.mkdir(parents=True, exist_ok=True)
-        os.link(photo, part / f"{number}-{photo.name}")
+        if distinct:
+            (part / f"{number}-{photo.name}").write_bytes(photo.read_bytes() + str(number).encode())
+        else:
+            os.link(photo, part / f"{number}-{photo.name}")
     return folder
 
 
@@ -104,7 +107,8 @@ def main() -> None:
             links = linked(work / "many", files, asked.records)
             compare("Rerun, nothing changed", links, filled("rerun", originals, links).name, "unchanged")
         if asked.encoded:
-            compare("First run, `fast`", linked(work / "new", files, asked.encoded), "bench-first-run", "encoded")
+            copies = linked(work / "new", files, asked.encoded, distinct=True)
+            compare("First run, `fast`", copies, "bench-first-run", "encoded")
     table(["Run", "Records", "Seconds", "Peak MB", "Growth"], rows)
 
 

@@ -54,27 +54,27 @@ def workload(photos: PictureIndex, size: int, seed: int) -> dict[str, tuple[Call
     content = [
         [word for word in text.lower().split() if word.isalpha() and word not in FUNCTION_WORDS] for text in sentences
     ]
-    shown = {key: value for key, value in photos.query_body("dog").items() if key not in ("query", "rescore")}
+    shown = {key: value for key, value in photos.query_body("dog").items() if key in ("size", "_source")}
+    shown["track_total_hits"] = False
 
     def send(query: Json) -> Json:
         return photos.cluster.search(photos.name, shown | {"query": query})
 
     def scan(id_: int) -> Json:
         script = photos.query_body(Query(like=[str(id_)]))["rescore"]["query"]["rescore_query"]
-        del script["script_score"]["script"]["params"]["probes"][1:]
+        del script["function_score"]["script_score"]["script"]["params"]["probes"][1:]
         return script
 
-    # Without the cut-off, so that every query fetches ten hits. The request is the same.
     return {
         "BM25, three words": (send, [{"match": {"caption": " ".join(each[:3])}} for each in content]),
-        "a word": (photos.search, [Query(word, cutoff=False) for word in chance.sample(words, QUERIES)]),
+        "a word": (photos.search, [Query(word) for word in chance.sample(words, QUERIES)]),
         "an example": (
             photos.search,
-            [Query(like=[str(id_)], cutoff=False) for id_ in chance.sample(range(size), QUERIES)],
+            [Query(like=[str(id_)]) for id_ in chance.sample(range(size), QUERIES)],
         ),
         "a fused sentence with a filter": (
             photos.search,
-            [Query(text, filters=[f"desk=desk{chance.randrange(DESKS)}"], cutoff=False) for text in sentences],
+            [Query(text, filters=[f"desk=desk{chance.randrange(DESKS)}"]) for text in sentences],
         ),
         "exact dense scan": (send, [scan(id_) for id_ in chance.sample(range(size), SCANS)]),
     }

@@ -10,7 +10,7 @@ import orjson
 
 from benchmarks.harness import DATA, RememberingModels, drop, ingested
 from semfeat_os import IndexChoices, PictureIndex
-from semfeat_os.annotation.annotator import Seen
+from semfeat_os.annotation.annotator import Seen, regions_of
 from semfeat_os.annotation.stamp import Stamp, digest
 from semfeat_os.annotation.vectors import unpack_vector
 from semfeat_os.arrays import unit
@@ -34,7 +34,8 @@ def all_photos(model: str) -> PictureIndex:
 class Records:
     """50,000 variants, each a real photo moved a third of the way to another and run through the real annotator.
 
-    Further records repeat them with every weight jittered. Each has a real caption and one of ten desks.
+    A variant has its photo's regions. Further records repeat them with jittered weights. Each has a real caption
+    and one of ten desks.
     """
 
     def __init__(self, model: str) -> None:
@@ -48,7 +49,7 @@ class Records:
 
         def variant(semfeat: Json) -> Seen:
             mixed = 2 * unpack_vector(semfeat["vector"]) + unpack_vector(chance.choice(real)["vector"])
-            return Seen(unit(mixed), thumbnail=semfeat["thumbnail"])
+            return Seen(unit(mixed), thumbnail=semfeat["thumbnail"], regions=regions_of(semfeat))
 
         seen = (variant(real[number % len(real)]) for number in range(VARIANTS))
         self._variants = [semfeat for batch in chunks(seen, 256) for semfeat in annotator.annotate(batch)]
