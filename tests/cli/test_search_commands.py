@@ -40,7 +40,7 @@ def test_search_says_why_each_hit_matched(semfeat, sample_index, sample):
     (hit,) = json.loads(semfeat("search", "cats", "--json", SEMFEAT_INDEX=sample_index.name).stdout)
     assert hit["id"] == str(sample / "cat.jpg") and next(iter(hit["concepts"])) == "cat"
     assert shown[0].split() == ["1.", f"{hit['score']:.2f}", hit["id"]]
-    assert f"concepts: cat {hit['concepts']['cat']:.2f}" in shown[2]
+    assert f"concepts: cat {hit['concepts']['cat']:.2f}" in shown[3]
 
 
 def test_the_shown_query_gives_the_same_hits(semfeat, sample_index, sample):

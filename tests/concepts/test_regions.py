@@ -102,10 +102,19 @@ def test_no_animal_comes_from_a_person(label):
 
 
 def test_a_child_must_look_younger_than_adults_do(label):
-    grown, young = (label({"girl": 45}, {"child": 0.6}, youth=youth).labels for youth in (-0.05, 0.1))
+    grown, young = (label({"girl": 45}, {"child": 0.6, "person": 0.6}, youth=youth).labels for youth in (-0.05, 0.1))
     assert "person" in grown and not {"girl", "child"} & grown.keys()
     assert {"girl", "child"} <= young.keys()
     assert "child" not in label({"dog": 90}, youth=0.2).labels
+    assert "child" not in label({"broccoli": 90, "child": 45}, youth=0.2).labels
+
+
+def test_a_namesake_is_no_label(label):
+    assert "animal" not in label({"computer mouse": 95, "mouse": 99}, {"mouse": 0.6}).labels
+    apart = {"hot dog": [0, 0, 20, 20], "dog": [50, 50, 90, 90]}
+    assert {"hot dog", "dog"} <= label({"hot dog": 95, "dog": 99}, {"dog": 0.6}, apart).labels.keys()
+    assert "person" not in label({"zebra": 99, "family": 80}, {"zebra": 0.9}).labels
+    assert "family" in label({"family": 80}, {"person": 0.5}).labels
 
 
 def test_primates_leave_the_regions_too(label):
