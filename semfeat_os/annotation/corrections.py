@@ -41,9 +41,11 @@ class Corrections:
         return Corrections(tuple(dict.fromkeys((*added, *add))), tuple(dict.fromkeys((*removed, *remove))))
 
     def denies(self, lexicon: Lexicon, name: str) -> bool:
-        """Whether the name is a removed label, or a kind of one."""
-        removed = _positions(lexicon, self.removed)
-        return bool(removed) and not removed.isdisjoint(_implied(lexicon, [name]))
+        """Whether the name is a removed label, a kind of one, or short for a kind, as "tabby" is."""
+        if not (removed := _positions(lexicon, self.removed)):
+            return False
+        names = [name] if lexicon.find(name) is not None else [f"{name} {lexicon.names[at]}" for at in removed]
+        return not removed.isdisjoint(_implied(lexicon, names))
 
     def applied(self, lexicon: Lexicon, semfeat: Semfeat) -> Semfeat:
         if not (self.added or self.removed):

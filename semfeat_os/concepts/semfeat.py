@@ -93,7 +93,9 @@ class Extractor:
         scores = self.bank.scores(embeddings) * self._priors
         fits = embeddings @ self._common.T / self.bank.frame.spread
         youths = (self.bank.frame.place_images(embeddings) @ self._youth).tolist()
-        return [self._one(scores[row], hubness(fits[row]), youths[row], row in people) for row in range(len(scores))]
+        # Rounded, since a product's last bits depend on the size of the batch.
+        hubs = [round(hubness(each), 3) for each in fits]
+        return [self._one(scores[row], hubs[row], youths[row], row in people) for row in range(len(scores))]
 
     def _one(self, scores: Floats, hubness: float, youth: float, of_person: bool) -> Semfeat:
         names = self.bank.lexicon.names

@@ -57,11 +57,11 @@ class Gatherer:
         self._bank, self._anchors, self._count = bank, anchors, len(thesaurus.terms)
         self._sections = keywords_of(bank.lexicon).sections
         self._words = ThemeWords(thesaurus)
+        self._is_concept = lru_cache(1 << 15)(self._is_concept_of)
         self.vectors = self._theme_vectors(thesaurus)
         remembered = lru_cache(max(64, min(_REMEMBERED, 4_000_000 // self._count)))
         self._alike = remembered(self._alike_of)
         self._spelled = remembered(self._spelled_of)
-        self._is_concept = lru_cache(1 << 15)(self._is_concept_of)
         self._above = remembered(self._above_of)
 
     def gather(self, placed: Floats | None, semfeat: Semfeat, texts: Sequence[str]) -> Evidence:

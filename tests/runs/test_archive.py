@@ -69,8 +69,8 @@ def test_spellings_meet_and_an_earlier_index_gains_that_by_a_rebuild(photos, sam
         found.get("settings", {}).get("index", {}).pop("analysis", None)
         return found
 
-    picture = (sample / "cat.jpg").read_bytes()
-    rows = [{"id": query, "image": picture, "tags": [tag]} for query, tag in SPELLINGS.items()]
+    picture, ids = (sample / "cat.jpg").read_bytes(), {query: f"n{at}" for at, query in enumerate(SPELLINGS)}
+    rows = [{"id": ids[query], "image": picture, "tags": [tag]} for query, tag in SPELLINGS.items()]
     with monkeypatch.context() as patch:
         patch.setattr("semfeat_os.store.mapping.template", earlier)
         assert photos.ingest(rows, fast).encoded == 1
@@ -80,7 +80,7 @@ def test_spellings_meet_and_an_earlier_index_gains_that_by_a_rebuild(photos, sam
     new = PictureIndex(photos.cluster, f"{photos.name}-new", photos.models)
     new.ingest(rows, fast)
     for index in (photos, new):
-        assert {query: names(index, query) for query in SPELLINGS} == {query: [query] for query in SPELLINGS}
+        assert {query: names(index, query) for query in SPELLINGS} == {query: [ids[query]] for query in SPELLINGS}
 
 
 def test_every_format_has_a_record_with_its_size_and_a_raw_shares_its_jpegs(photos, album, fast, shown):
@@ -191,7 +191,7 @@ def test_a_corrected_label_holds_everywhere_and_through_everything(photos, album
         )
         assert (names(photos, exclude="cat"), names(photos, exclude="dog")) == (["cat.jpg"], [])
         words = semfeat["label_words"].split()
-        assert "poodle" in words and not {"cat", "kitten", "tabby"} & set(words)
+        assert "poodle" in words and {"cat", "kitten", "tabby"} & set(words) == set()
 
     check()
     photos.ingest(cat, IngestOptions(IndexChoices(k=50)))
