@@ -196,7 +196,7 @@ def test_a_corrected_label_holds_everywhere_and_through_everything(photos, album
     check()
     photos.ingest(cat, IngestOptions(IndexChoices(k=50)))
     check()
-    photos.stored(fresh=True).change(lambda latest: replace(latest.settings, k=96))
+    photos.stored(fresh=True).change(lambda latest: replace(latest.settings, k=64))
     assert counts(photos.apply()) == (1, 0, 0)
     check()
     photos.photos.label(cat, reset=True)
