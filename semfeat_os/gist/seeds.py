@@ -183,7 +183,7 @@ def mentions(text: str, known: Callable[[str], object]) -> Iterator[tuple[str, b
                 phrase = _POSSESSIVE.sub("", " ".join(words[start:end]))
                 if _may_name(phrase) and known(phrase):
                     if is_noun(words, start, end, known):
-                        yield phrase, end - start == len(words)
+                        yield phrase, end == len(words) and words[:start] in ([], ["a"], ["an"])
                     break
             start = end
 
