@@ -16,6 +16,9 @@ _FAINT_ANIMAL = 22
 """Without this region weight for an animal or its family, the whole picture's vote for it does not count."""
 _PLAIN_ANIMAL, _ANIMAL_VOTE = 25, 0.15
 """An animal needs this much more region weight, or this vote. Hair, skin and another animal's fur come near the bar."""
+_RIVAL_SHARE = {"fast": 1.0}
+"""An animal needs this share of any other's vote. The large patches of `fast` take a running dog's legs for a horse's.
+More loses the second of two real animals."""
 _SHARPNESS = 20.0
 _LEAST_CONFIDENCE = 0.6
 _YOUTH, _OTHER_YOUTH = {"best": 0.028, "fast": 0.072}, 0.05
@@ -41,6 +44,7 @@ class Labeller:
         self._lexicon = bank.lexicon
         self._keywords = keywords_of(bank.lexicon)
         self._youth = _YOUTH.get(model, _OTHER_YOUTH)
+        self._rival_share = _RIVAL_SHARE.get(model, 0.0)
         child = bank.lexicon.find("child")
         self._child = None if child is None or bank.learned[child] else child
         self._children, self._animals = self._kinds_of("child"), self._kinds_of("animal")
@@ -68,6 +72,7 @@ class Labeller:
             at, vote = keywords.of(lexicon.positions[name]), semfeat.labels[name]
             if regions is None or lexicon.columns["kind"][at] == "own" or self._borne_out(at, vote, support):
                 sure[at] = max(vote, sure.get(at, 0))
+        sure = {at: own for at, own in sure.items() if not self._outvoted_animal(at, sure, semfeat.votes)}
         sure = self._without_namesakes(sure, places, semfeat.votes.get("person", 0))
         if self._child is not None and self._shows_child(semfeat, terms, regions is not None, sure):
             sure.setdefault(self._child, _LEAST_CONFIDENCE)
@@ -124,6 +129,15 @@ class Labeller:
             return False
         kin = (at, *(above for above in lexicon.broader[at] if self._keywords.sections.get(above) != "broad"))
         return max(votes.get(lexicon.names[each], 0) for each in kin) < _ANIMAL_VOTE
+
+    def _outvoted_animal(self, at: int, sure: dict[int, float], votes: dict[str, float]) -> bool:
+        if not self._rival_share or at not in self._animals:
+            return False
+        names, broader = self._lexicon.names, self._lexicon.broader
+        rivals = (x for x in self._animals & sure.keys() if x != at and x not in broader[at] and at not in broader[x])
+        kin = (at, *(above for above in broader[at] if self._keywords.sections.get(above) != "broad"))
+        best = max((votes.get(names[x], 0) for x in rivals if self._keywords.sections.get(x) != "broad"), default=0)
+        return max(votes.get(names[x], 0) for x in kin) < self._rival_share * best
 
     def _shows_child(self, semfeat: Semfeat, terms: dict[int, int], looked: bool, sure: dict[int, float]) -> bool:
         weight = max((terms[at] for at in self._children & terms.keys()), default=0)

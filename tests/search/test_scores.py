@@ -17,7 +17,10 @@ def objects(photos):
 @pytest.mark.parametrize("query", [{"text": "a rocket on its launch pad at dawn"}, {"like": ["rocket"]}])
 def test_the_boolean_score_is_the_dot_product_of_the_stored_weights(captioned, query):
     body = captioned.query_body(Query(**query, image_weight=1, rescore=False, k=20))
-    features = [clause["rank_feature"] for clause in body["query"]["bool"]["should"]]
+    should = body["query"]["bool"]["should"]
+    # A sentence also asks for graded words, which the templates' tests check.
+    should[:] = [clause for clause in should if "multi_match" not in clause]
+    features = [clause["rank_feature"] for clause in should]
     names, boosts = [each["field"].split(".")[1:] for each in features], np.array([each["boost"] for each in features])
     expected = {
         id_: np.array([semfeat.get(field, {}).get(name, 0) for field, name in names]) @ boosts

@@ -41,6 +41,8 @@ def commands(block):
 def examples():
     for file in [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]:
         blocks = re.findall(r"^ *```[^\n]*\n(.*?)^ *```", file.read_text(), re.MULTILINE | re.DOTALL)
+        # A backup needs a node with a repository, which test_zones has.
+        blocks = [block for block in blocks if "/_snapshot/" not in block]
         found = [text for block in blocks for text, words in commands(block) if {"curl", "$(curl"} & set(words)]
         yield from (pytest.param(text, id=f"{file.name}-{number}") for number, text in enumerate(found, 1))
 
