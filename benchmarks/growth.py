@@ -62,10 +62,12 @@ def row(photos: PictureIndex) -> list[object]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="best")
-    model, models, rows = parser.parse_args().model, RememberingModels(), []
+    parser.add_argument("--smaller", type=int, nargs="*", default=[1000, 3000], help="sizes before the whole")
+    options = parser.parse_args()
+    model, models, rows = options.model, RememberingModels(), []
     files = sorted(file for name in SETS for file in (DATA / name / "images").iterdir())
     random.Random(0).shuffle(files)
-    for count in (1000, 3000, len(files)):
+    for count in (*options.smaller, len(files)):
         with tempfile.TemporaryDirectory() as folder:
             manifest = Path(folder, "photos.jsonl")
             manifest.write_text("\n".join(json.dumps({"image": str(file)}) for file in files[:count]))

@@ -21,13 +21,13 @@ from semfeat_os.parallel import chunks
 from semfeat_os.records import Json, no_progress
 from semfeat_os.runs.models import annotator_for
 
-SETS = ("objects", "scenes", "sentences", "groups", "background")
+SETS = ("objects", "scenes", "sentences", "clutter", "mirflickr", "background")
 VARIANTS = 50_000
 DESKS = 10
 
 
 def all_photos(model: str) -> PictureIndex:
-    """Every real photo in the data folder."""
+    """The real photos, without `groups`, which is all flowers."""
     return ingested("all", [DATA / name / "images" for name in SETS], IndexChoices(model))
 
 

@@ -26,6 +26,8 @@ SIMILARITY = 0.95
 """The centred cosine from which two pictures are one, whatever their hashes. Less takes in bursts and retakes."""
 _HASH_BITS, _HASHED_SIMILARITY = 8, 0.25
 """Hashes this close make a copy, unless the pictures show other things, as two gradients or two pages may."""
+_FREE_BITS, _BIT_SIMILARITY = 2, 0.115
+"""Resizing flips a bit or two. Each further one needs this much more cosine, since products on white share a shape."""
 _ORDERS, _WINDOW = 32, 4
 """Sortings of each kind of bits, and the neighbours compared in each. More of either miss fewer, and take longer."""
 _PLANES = 256
@@ -91,7 +93,9 @@ def group_duplicates(
             found.append(np.minimum(one, other)[close] * len(vectors) + np.maximum(one, other)[close])
         found = [np.unique(np.concatenate(found))]
     one, other = np.divmod(found[0], len(vectors))
-    same = _cosines(vectors, one, other) >= np.where(hashed_alike(one, other), _HASHED_SIMILARITY, similarity - 1e-3)
+    further = np.maximum(np.bitwise_count(hashes[one] ^ hashes[other]), _FREE_BITS) - _FREE_BITS
+    by_hash = np.where(hashed_alike(one, other), _HASHED_SIMILARITY + _BIT_SIMILARITY * further, 1)
+    same = _cosines(vectors, one, other) >= np.minimum(by_hash, similarity - 1e-3)
     edges = coo_array((np.ones(same.sum(), bool), (one[same], other[same])), shape=(len(vectors),) * 2)
     components = connected_components(edges, directed=False)[1]
     groups: dict[int, list[int]] = {}
