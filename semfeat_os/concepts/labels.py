@@ -123,21 +123,24 @@ class Labeller:
         kin = (each for each in (at, *above) if not self._animals.isdisjoint(self._lexicon.broader[each]))
         return max(support.get(each, 0) for each in kin) < _FAINT_ANIMAL
 
-    def _doubtful_animal(self, at: int, weight: int, votes: dict[str, float]) -> bool:
+    def _kin_vote(self, at: int, votes: dict[str, float]) -> float:
+        """The best vote for a concept or for what it is a kind of, short of broad words."""
         lexicon = self._lexicon
+        kin = (at, *(above for above in lexicon.broader[at] if self._keywords.sections.get(above) != "broad"))
+        return max(votes.get(lexicon.names[each], 0) for each in kin)
+
+    def _doubtful_animal(self, at: int, weight: int, votes: dict[str, float]) -> bool:
         if weight >= self._least_weight + _PLAIN_ANIMAL or at not in self._animals:
             return False
-        kin = (at, *(above for above in lexicon.broader[at] if self._keywords.sections.get(above) != "broad"))
-        return max(votes.get(lexicon.names[each], 0) for each in kin) < _ANIMAL_VOTE
+        return self._kin_vote(at, votes) < _ANIMAL_VOTE
 
     def _outvoted_animal(self, at: int, sure: dict[int, float], votes: dict[str, float]) -> bool:
         if not self._rival_share or at not in self._animals:
             return False
         names, broader = self._lexicon.names, self._lexicon.broader
         rivals = (x for x in self._animals & sure.keys() if x != at and x not in broader[at] and at not in broader[x])
-        kin = (at, *(above for above in broader[at] if self._keywords.sections.get(above) != "broad"))
         best = max((votes.get(names[x], 0) for x in rivals if self._keywords.sections.get(x) != "broad"), default=0)
-        return max(votes.get(names[x], 0) for x in kin) < self._rival_share * best
+        return self._kin_vote(at, votes) < self._rival_share * best
 
     def _shows_child(self, semfeat: Semfeat, terms: dict[int, int], looked: bool, sure: dict[int, float]) -> bool:
         weight = max((terms[at] for at in self._children & terms.keys()), default=0)
